@@ -1,6 +1,10 @@
 import ast
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
@@ -53,3 +57,19 @@ def test_a_wheel_would_hold_every_package_and_kind_of_file():
     assert packages | {"vizbench.model_cards"} == set(listed["packages"])
     kinds = {Path(pattern).suffix for pattern in listed["package-data"]["*"]}
     assert {path.suffix for path in files} <= kinds | {".py"}
+
+
+@pytest.mark.parametrize(
+    ("extra", "absent", "use"),
+    [
+        ("explore", "fastapi", "import vizbench.web.app"),
+        ("evaluate", "evaluate", "vizbench.metric_path('mae')"),
+        ("cluster", "distributed", "vizbench.generate('outliers', out='x', scheduler='nowhere')"),
+    ],
+)
+def test_a_missing_extra_names_its_install_command(extra, absent, use, tmp_path):
+    code = f"import sys, vizbench; sys.modules[{absent!r}] = None; {use}"
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, cwd=tmp_path)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needed = " ".join(f'"{name}"' for name in project["optional-dependencies"][extra])
+    assert ended.stderr.decode().strip().endswith(f"pip install {needed}")

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from urllib.parse import urlsplit
 
 import httpx
@@ -81,12 +79,6 @@ def test_a_busy_port_is_named(app, client):
     port = urlsplit(str(client.base_url)).port
     with pytest.raises(VizbenchError, match=f"Port {port} is in use"), running(app, port):
         pass
-
-
-def test_a_missing_extra_names_its_install_command():
-    code = "import sys; sys.modules['fastapi'] = None; import vizbench.web.app"
-    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert 'pip install ".[explore]"' in ended.stderr
 
 
 def test_text_stays_text_in_the_page(client, page):

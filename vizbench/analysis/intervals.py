@@ -31,6 +31,11 @@ class Interval(NamedTuple):
     def excludes_zero(self) -> bool:
         return self.low is not None and self.high is not None and (self.low > 0 or self.high < 0)
 
+    def within(self, least: float, most: float) -> "Interval":
+        if self.low is None or self.high is None:
+            return self
+        return Interval(self.mean, max(self.low, least), min(self.high, most))
+
 
 @dataclass(frozen=True)
 class Noise:

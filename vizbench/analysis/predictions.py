@@ -96,20 +96,18 @@ def _classes(table: Table, labels: Labels) -> list[str]:
     names = [str(value) for value in labels.values]
     spellings = {_plain(name): name for name in names}
     found = []
-    for line, cell in zip(table.lines, table.columns["prediction"], strict=True):
+    for row, cell in enumerate(table.columns["prediction"]):
         if cell not in names and _plain(cell) not in spellings:
-            raise VizbenchError(
-                f"{table.name}, line {line}: {cell!r} is none of {some(names, 12)}."
-            )
+            raise table.mistake(row, f"{cell!r} is none of {some(names, 12)}.")
         found.append(cell if cell in names else spellings[_plain(cell)])
     return found
 
 
 def _numbers(table: Table) -> list[float]:
     values = table.numbers("prediction")
-    for line, value in zip(table.lines, values, strict=True):
+    for row, value in enumerate(values):
         if abs(value) > LARGEST_ANSWER:
-            raise VizbenchError(f"{table.name}, line {line}: {value:g} is too large for an answer.")
+            raise table.mistake(row, f"{value:g} is too large for an answer.")
     return values
 
 

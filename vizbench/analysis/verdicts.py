@@ -2,16 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from vizbench.analysis.intervals import ALPHA, Interval, interval, seeds_needed
 from vizbench.analysis.results import Results
 from vizbench.core.metrics import (
-    ERRORS,
     LEARNED_ABOVE,
-    LOWEST,
     gain,
+    limits,
     skill_metric,
     title,
 )
@@ -99,10 +97,5 @@ def metric_rows(results: Results) -> list[dict[str, Any]]:
 
 
 def _summary(metric: str, scores: NDArray) -> dict[str, Any]:
-    least = LOWEST.get(metric, 0.0)
-    most = np.inf if metric in ERRORS else 1.0
-    bounded = {
-        name: None if value is None else min(max(value, least), most)
-        for name, value in interval(scores)._asdict().items()
-    }
+    bounded = interval(scores).within(*limits(metric))._asdict()
     return bounded | {"seeds": scores.mean(axis=1).tolist()}

@@ -13,6 +13,7 @@ from typing import Any
 from vizbench import __version__
 from vizbench.core import termination
 from vizbench.core.errors import VizbenchError
+from vizbench.core.extras import require_extra
 from vizbench.core.files import PathLike
 from vizbench.core.progress import note
 from vizbench.core.workers import remote_executor
@@ -28,10 +29,9 @@ def on_cluster(address: str | None, out: PathLike) -> Iterator[None]:
     if address is None:
         yield
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise VizbenchError('--scheduler needs Dask. Run pip install ".[cluster]".') from None
+    require_extra("cluster", "--scheduler")
+    from distributed import Client
+
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

@@ -1,7 +1,10 @@
 """Errors that the user can put right."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from vizbench import __version__
 
 
 class VizbenchError(Exception):
@@ -20,6 +23,18 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> VizbenchError:
     else:
         hint = f"Choose from: {some(choices, limit=12)}." if choices else "There are none."
     return VizbenchError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def newer_format(path: object, kind: str, found: int, known: int) -> VizbenchError:
+    return VizbenchError(
+        f"{path} is in {kind} format {found}, and vizbench {__version__} reads up to format "
+        f"{known}. Upgrade vizbench."
+    )
+
+
+def first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Where pydantic found its first error, and what it is."""
+    return f"{'.'.join(map(str, faults[0]['loc']))}: {faults[0]['msg']}"
 
 
 def some(items: Sequence[object], limit: int = 5) -> str:

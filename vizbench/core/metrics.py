@@ -41,6 +41,11 @@ def skill_metric(main_metric: str) -> str:
     return "mcc" if main_metric == "accuracy" else "r2"
 
 
+def limits(metric: str) -> tuple[float, float]:
+    """The least and the most that a score can be."""
+    return LOWEST.get(metric, 0.0), np.inf if metric in ERRORS else 1.0
+
+
 def gain(metric: str, value: float) -> float:
     """The value, signed so that more is better."""
     return -value if metric in ERRORS else value

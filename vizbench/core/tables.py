@@ -22,6 +22,8 @@ NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 FRACTION = re.compile(r"[-+]?\d*\.\d*[1-9]0*")
 COMMENT = re.compile(r"\s*[#%]+(\s|$)")
 MAX_NUMBERS_AFTER_PAIR = 2  # a weight and a time
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
+"""How spreadsheets, R and pandas write an empty cell, in lower case."""
 
 Header = Sequence[str]
 Row = tuple[int, list[str]]
@@ -41,6 +43,12 @@ class Table:
         columns = {name: list(compress(cells, keep)) for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=list(compress(self.lines, keep)))
 
+    def place(self, row: int) -> str:
+        return f"{self.name}, line {self.lines[row]}"
+
+    def mistake(self, row: int, problem: object) -> VizbenchError:
+        return VizbenchError(f"{self.place(row)}: {problem}")
+
     def numbers(self, column: str, alongside: Header = ()) -> list[float]:
         """The column as numbers. Those `alongside` help to tell which mark is the decimal one."""
         cells = self.columns[column]
@@ -55,12 +63,12 @@ class Table:
             for cell in evidence
         )
         values = []
-        for line, cell in zip(self.lines, cells, strict=True):
-            where = f"{self.name}, line {line}: {column} {cell!r}"
+        for row, cell in enumerate(cells):
             if AMBIGUOUS_NUMBER.fullmatch(cell) and ("," in cell) != decimal_commas:
-                raise VizbenchError(
-                    f"{where} may hold a decimal mark or a thousands separator. "
-                    "Write decimal points throughout, and no separators."
+                raise self.mistake(
+                    row,
+                    f"{column} {cell!r} may hold a decimal mark or a thousands separator. "
+                    "Write decimal points throughout, and no separators.",
                 )
             grouped = GROUPED_NUMBER.fullmatch(cell)
             digits = cell.replace(grouped[1], "") if grouped else cell
@@ -69,7 +77,7 @@ class Table:
             except ValueError:
                 value = math.nan
             if not math.isfinite(value):
-                raise VizbenchError(f"{where} is not a number.")
+                raise self.mistake(row, f"{column} {cell!r} is not a number.")
             values.append(value)
         return values
 
@@ -283,13 +291,17 @@ def _headerless_pairs(name: str, lines: Sequence[str], columns: Header) -> Table
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
-    """Write rows so that no spreadsheet runs a cell of text as a formula."""
+    write_text(path, csv_text(rows))
+
+
+def csv_text(rows: Iterable[Mapping[str, object]]) -> str:
+    """Rows written so that no spreadsheet runs a cell of text as a formula."""
     records = [{inert(key): inert(value) for key, value in row.items()} for row in rows]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in records for key in row)))
     writer.writeheader()
     writer.writerows(records)
-    write_text(path, text.getvalue())
+    return text.getvalue()
 
 
 def inert(cell: object) -> object:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vizbench.core.errors import unknown
+from vizbench.core.extras import require_extra
 from vizbench.core.metrics import METRICS_BY_KIND
 
 
@@ -15,4 +16,5 @@ def metric_path(name: str) -> str:
     known = {metric for metrics in METRICS_BY_KIND.values() for metric in metrics}
     if name not in known:
         raise unknown("metric", name, known)
+    require_extra("evaluate", "metric_path")
     return str(Path(__file__).with_name(f"{name}.py"))

@@ -43,11 +43,9 @@ def read_edge_table(path: Path) -> Listing:
     if all(map(WHOLE_FLOAT.fullmatch, sources)) != all(map(WHOLE_FLOAT.fullmatch, targets)):
         sources, targets = ([end.removesuffix(".0") for end in ends] for ends in (sources, targets))
     edges = list(zip(sources, targets, strict=True))
-    for line, edge in zip(table.lines, edges, strict=True):
+    for row, edge in enumerate(edges):
         if not all(edge):
-            raise VizbenchError(
-                f"{path.name}, line {line}: an edge needs two nodes. Fill in or remove the row."
-            )
+            raise table.mistake(row, "an edge needs two nodes. Fill in or remove the row.")
     nodes = [ListedNode(node) for node in dict.fromkeys(end for edge in edges for end in edge)]
     directed = any(kind.lower() == "directed" for kind in table.columns.get("type", ()))
     return Listing(nodes, edges, directed)

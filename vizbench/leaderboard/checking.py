@@ -257,7 +257,7 @@ def _check_technique(manifest: EntryManifest) -> None:
         whole = manifest.source_file in manifest.files
         whole = whole and manifest.files[str(manifest.source_file)] == drawing.source_digest
     else:
-        whole = is_installed(drawing.reference, drawing.origin)
+        whole = is_installed(drawing)
         whole = whole and (drawing.origin == "package") == bool(manifest.package)
     if not whole or split_spec(drawing.spec)[0] != drawing.reference:
         raise VizbenchError(

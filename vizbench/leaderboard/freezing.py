@@ -9,7 +9,7 @@ from vizbench.core.labels import Label
 from vizbench.core.resolve import TechniquesLike
 from vizbench.pipeline.comparison_data import names_a_dataset
 from vizbench.pipeline.generate import generate
-from vizbench.pipeline.locations import is_installed, open_dataset
+from vizbench.pipeline.locations import open_dataset, private_files
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.manifests import differences
@@ -73,11 +73,7 @@ def _check_unchanged(old: SuiteManifest, new: SuiteManifest) -> None:
 
 def _suite_task(dataset: Dataset, epochs: int | None) -> SuiteTask:
     manifest, task = dataset.manifest, dataset.manifest.task
-    parts = [(d.reference, d.origin) for d in manifest.techniques.values()]
-    private = [
-        part[0] for part in [(task.reference, task.origin), *parts] if not is_installed(*part)
-    ]
-    if private := private + [graph.file for graph in manifest.graphs]:
+    if private := private_files(manifest, manifest.techniques.values()):
         raise VizbenchError(
             f"Anyone must be able to generate the suite, but {task.name} needs {private[0]}. Use "
             "built-in or installed tasks and techniques."

@@ -6,17 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizbench.analysis.intervals import ALPHA, Interval, interval
-from vizbench.core.metrics import ERRORS, gain
+from vizbench.core.metrics import gain, limits
 
 MOST_RIVALS = 10
 
 
 def score_interval(metric: str, items: NDArray) -> Interval:
     """The 95% interval over seeds and items, within what the metric can be."""
-    found, most = interval(_with_seeds(items, 2)), np.inf if metric in ERRORS else 1.0
-    if found.low is None or found.high is None:
-        return found
-    return Interval(found.mean, max(found.low, 0.0), float(min(found.high, most)))
+    return interval(_with_seeds(items, 2)).within(*limits(metric))
 
 
 def _with_seeds(items: NDArray, n_seeds: int) -> NDArray:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from vizbench.core.arguments import listed
 from vizbench.core.errors import VizbenchError
 from vizbench.core.files import PathLike, write_bytes
 from vizbench.core.progress import note
@@ -71,7 +72,7 @@ def submit(
     if hub:
         check_repo_id(hub)
     path, folder = Path(source), Path(board)
-    techniques = [techniques] if isinstance(techniques, str) else techniques
+    techniques = listed(techniques)
     drafter = Drafter(Suite.open(), name and name.strip(), author, notes, dataset)
     held = _entries_in(folder)
     if path.is_dir():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from vizbench.core.arguments import listed
 from vizbench.core.cluster import on_cluster
 from vizbench.core.errors import VizbenchError
 from vizbench.core.files import PathLike, claimed
@@ -107,7 +108,7 @@ def _choose_models(
     epochs: int | None,
     device: str,
 ) -> Choices:
-    specs: list[str | None] = [models] if isinstance(models, str) else [*models] or [None]
+    specs: list[str | None] = [*listed(models)] or [None]
     chosen = [choose_training(design, official, spec, recipe, epochs) for spec in specs]
     unusual = [pair for pair in chosen if pair[0].name not in OWN_MODELS or pair[0].options]
     if unusual or device != "auto":

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from vizbench.core.progress import note
 from vizbench.pipeline.official import official_dataset
 from vizbench.store.comparison import Comparison, ComparisonManifest
 from vizbench.store.dataset import Dataset
-from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest
+from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Design, Drawing, TaskInfo
 from vizbench.store.hub import REPO_ID, HubName, NotOnHub, fetch
 from vizbench.store.manifests import Manifest
 from vizbench.store.run import RUN_FILES, Run, RunManifest
@@ -45,11 +45,13 @@ def open_run(name: PathLike) -> Run:
     return run
 
 
-def runs_of(source: PathLike) -> list[Run]:
-    folder = Path(source)
-    if ComparisonManifest.is_in(folder) or ComparisonManifest.is_started_in(folder):
-        return Comparison.open(folder).runs
-    return [open_run(source)]
+def runs_of(*sources: PathLike) -> list[Run]:
+    """The runs of these comparisons and runs, each once."""
+    found = []
+    for source in sources:
+        is_comparison = ComparisonManifest.is_started_in(Path(source))
+        found += Comparison.open(Path(source)).runs if is_comparison else [open_run(source)]
+    return list({run.path.resolve(): run for run in found}.values())
 
 
 def open_dataset_or_run(name: PathLike) -> Dataset | Run:
@@ -61,8 +63,7 @@ def open_dataset_or_run(name: PathLike) -> Dataset | Run:
                 return open_run(name)
             raise VizbenchError(str(no_dataset).replace("dataset", "dataset or model", 1)) from None
     folder = zoo_folder(name) or Path(name)
-    is_run = RunManifest.is_in(folder) or RunManifest.is_started_in(folder)
-    return open_run(name) if is_run else open_dataset(name)
+    return open_run(name) if RunManifest.is_started_in(folder) else open_dataset(name)
 
 
 def _folder(name: PathLike) -> Path:
@@ -128,11 +129,7 @@ def _regenerated(runs: Mapping[str, Run], folder: Path) -> Dataset:
     design = first.manifest.dataset
     drawings = {technique: run.manifest.drawing for technique, run in runs.items()}
     # A run may come from a stranger, so no file that it names is ever opened, let alone run.
-    code = [(d.reference, d.origin) for d in drawings.values()]
-    code.append((design.task.reference, design.task.origin))
-    named_by_file = [name for name, origin in code if not is_installed(name, origin)]
-    needs = named_by_file + [graph.file for graph in design.graphs]
-    if needs:
+    if needs := private_files(design, drawings.values()):
         raise VizbenchError(
             f"The dataset of {first.path} is not where it was, and making it again needs "
             f"{needs[0]}. Give its folder with --dataset."
@@ -155,5 +152,12 @@ def _regenerated(runs: Mapping[str, Run], folder: Path) -> Dataset:
     return dataset
 
 
-def is_installed(reference: str, origin: str) -> bool:
-    return origin in ("built-in", "package") and re.fullmatch(r"[\w-]+", reference) is not None
+def private_files(design: Design, drawings: Iterable[Drawing]) -> list[str]:
+    """The code and graphs that a dataset is made from, and that no installation has."""
+    parts: list[Drawing | TaskInfo] = [*drawings, design.task]
+    code = [part.reference for part in parts if not is_installed(part)]
+    return code + [graph.file for graph in design.graphs]
+
+
+def is_installed(code: Drawing | TaskInfo) -> bool:
+    return code.origin in ("built-in", "package") and bool(re.fullmatch(r"[\w-]+", code.reference))

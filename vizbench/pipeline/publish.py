@@ -114,23 +114,18 @@ def publish_suite(
 
 
 def _upload_of(folder: Path, name: HubName, dataset: str | None) -> Upload:
-    def holds(
-        kind: type[DatasetManifest | RunManifest | SiteManifest | ComparisonManifest],
-    ) -> bool:
-        return kind.is_in(folder) or kind.is_started_in(folder)
-
-    if holds(RunManifest):
+    if RunManifest.is_started_in(folder):
         return _run_upload(Run.open(folder), name, dataset)
     if dataset:
         raise VizbenchError(f"--dataset goes with a run, and {folder} is none. Drop it.")
-    if holds(SiteManifest):
+    if SiteManifest.is_started_in(folder):
         names = [*SiteManifest.read(folder).files, SiteManifest.FILE]
         return Upload(name.repo, "space", {n: folder / n for n in names}, names[-1], PICTURE)
-    if holds(ComparisonManifest):
+    if ComparisonManifest.is_started_in(folder):
         raise VizbenchError(
             f"{folder} is a comparison. Publish its dataset/ folder, or a run under runs/."
         )
-    if folder.is_dir() and not holds(DatasetManifest):
+    if folder.is_dir() and not DatasetManifest.is_started_in(folder):
         raise VizbenchError(f"{folder} is not a dataset, a run or a built leaderboard. Give one.")
     return _dataset_upload(Dataset.open(folder), name)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from vizbench.analysis.audit import audit_dataset
 from vizbench.analysis.findings import Findings
 from vizbench.analysis.results import Results, check_comparable
+from vizbench.core.arguments import listed
 from vizbench.core.errors import VizbenchError
 from vizbench.core.files import PathLike
 from vizbench.pipeline.locations import datasets_of, runs_of
@@ -35,7 +36,7 @@ def report(
     if out is not None:
         _check_replaceable(Path(out))
     with results_of(sources, dataset) as results:
-        findings = Findings.of(results, within, [maps] if isinstance(maps, str) else maps)
+        findings = Findings.of(results, within, listed(maps))
         written = ComparisonReport(results, findings)
         if paper is not None:
             written.write_paper_files(Path(paper))
@@ -54,8 +55,7 @@ def _check_replaceable(page: Path) -> None:
 @contextmanager
 def results_of(sources: Sequence[PathLike], dataset: PathLike | None = None) -> Iterator[Results]:
     """The runs of these comparisons and runs, with their pictures at hand for the duration."""
-    found = [run for source in sources for run in runs_of(source)]
-    runs = list({run.path.resolve(): run for run in found}.values())
+    runs = runs_of(*sources)
     if not runs:
         raise VizbenchError("Give a comparison, or runs.")
     check_comparable(runs)

@@ -3,11 +3,11 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from vizbench.core.arguments import listed
 from vizbench.core.errors import VizbenchError, some, unknown
 from vizbench.core.files import PathLike
 from vizbench.core.instances import Graph, Grid, Instance
@@ -110,7 +110,7 @@ def plan_source(
 ) -> Source:
     if size is not None and not 0 < size <= MAX_SIZE:
         raise VizbenchError(f"--size must be from 1 to {MAX_SIZE:,}, not {size}.")
-    loaded, graph_sources = read_graphs([graphs] if isinstance(graphs, str | Path) else graphs)
+    loaded, graph_sources = read_graphs(listed(graphs))
     built, found, options = resolve_task(task, edition, loaded)
     if loaded and not built.built_from_graphs:
         from vizbench.tasks.own_graphs import on_own_graphs

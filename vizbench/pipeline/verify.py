@@ -48,7 +48,7 @@ def verify(folder: PathLike, *, task: TaskLike | None = None) -> Verification:
         checks.append("Labels are balanced in every split.")
     else:
         checks.append("Labels are not balanced, as this edition declares.")
-    if task is None and is_installed(manifest.task.reference, manifest.task.origin):
+    if task is None and is_installed(manifest.task):
         task = manifest.task.spec
     if task is None:
         checks.append(f"Labels were not recomputed; that needs --task {manifest.task.reference}.")

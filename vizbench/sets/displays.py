@@ -38,7 +38,7 @@ def read_displays(
     if earlier and not earlier.displays:
         raise VizbenchError("The earlier fit is not of outlier displays. Continue it with tables.")
     by_technique = defaultdict(list)
-    for run in (run for source in sources for run in runs_of(source)):
+    for run in runs_of(*sources):
         if (task := run.manifest.dataset.task.name) != "outliers":
             raise VizbenchError(f"{run.path} is a run of {task}. Give a run of the task outliers.")
         by_technique[run.manifest.technique].append(run)

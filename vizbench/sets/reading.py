@@ -12,7 +12,7 @@ from os import PathLike as AnyPath
 from vizbench.core.errors import VizbenchError, some, unknown
 from vizbench.core.files import PathLike
 from vizbench.core.progress import note
-from vizbench.core.tables import Table, read_table
+from vizbench.core.tables import BLANKS, Table, read_table
 from vizbench.sets.data import (
     INPUTS,
     MAX_FEATURES,
@@ -39,7 +39,7 @@ Source = PathLike | Iterable[Mapping[str, object]]
 
 NAMING = ("member", "role", *INPUTS)
 TRUTH_VALUES = {"true": "1", "false": "0"}
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+MISSING = BLANKS | {"none"}
 LARGEST_NUMBER = 1e100
 AS_EXTRA = "Correct it, or keep the column for colouring only with --extra {!r}."
 
@@ -73,17 +73,13 @@ def _cell(value: object) -> str:
     return "" if value is None or value != value else str(value).strip()
 
 
-def _mistake(table: Table, row: int, problem: object) -> VizbenchError:
-    return VizbenchError(f"{table.name}, line {table.lines[row]}: {problem}")
-
-
 def names_in(table: Table, column: str, known: Collection[str] | None = None) -> list[str]:
     names = table.columns[column]
     for row, name in enumerate(names):
         if not name:
-            raise _mistake(table, row, f"{column} is missing. Fill it in, or remove the row.")
+            raise table.mistake(row, f"{column} is missing. Fill it in, or remove the row.")
         if known is not None and name not in known:
-            raise _mistake(table, row, unknown(column, name, known))
+            raise table.mistake(row, unknown(column, name, known))
     return names
 
 
@@ -94,7 +90,7 @@ def _numbers(table: Table, columns: Sequence[str], fix: str = AS_EXTRA) -> list[
         cells[column] = [TRUTH_VALUES.get(cell.lower(), cell) for cell in table.columns[column]]
         for row, cell in enumerate(cells[column]):
             if cell.lower() in MISSING:
-                raise _mistake(table, row, f"{column} is missing. Fill it in, or remove the row.")
+                raise table.mistake(row, f"{column} is missing. Fill it in, or remove the row.")
     # One column's 0,5 tells how to read another's 1,234.
     with_commas = [column for column in columns if any("," in cell for cell in cells[column])]
     numeric, values = replace(table, columns=cells), []
@@ -105,7 +101,7 @@ def _numbers(table: Table, columns: Sequence[str], fix: str = AS_EXTRA) -> list[
             no_fix = str(error).endswith("not a number.")
             raise VizbenchError(f"{error} {fix.format(column)}") if no_fix else error from None
         if (largest := max(values[-1], key=abs)) and abs(largest) > LARGEST_NUMBER:
-            raise _mistake(table, values[-1].index(largest), f"{column} is too large. Rescale it.")
+            raise table.mistake(values[-1].index(largest), f"{column} is too large. Rescale it.")
     return list(zip(*values, strict=True))
 
 
@@ -147,11 +143,11 @@ def read_items(
     for row, name in enumerate(names):
         if first_rows.setdefault(name, row) != row:
             earlier = table.lines[first_rows[name]]
-            raise _mistake(table, row, f"{kind} {name!r} is on line {earlier} too. Keep one.")
+            raise table.mistake(row, f"{kind} {name!r} is on line {earlier} too. Keep one.")
     columns = _value_columns(table, "features", {kind, *extra}, fitted, MAX_FEATURES)
     features = dict(zip(names, map(list, _numbers(table, columns)), strict=True))
     if _is_total(names[-1], list(features.values())):
-        note(f"{table.name}, line {table.lines[-1]} holds the column totals, so it is left out.")
+        note(f"{table.place(-1)} holds the column totals, so it is left out.")
         del features[names[-1]]
     others = [column for column in table.columns if column not in (kind, *columns)]
     return Items(columns=columns, features=features, extras=_extras(table, kind, others))
@@ -173,7 +169,7 @@ def read_lineups(
     if (
         empty := next((row for row, name in enumerate(sets) if name not in filled), None)
     ) is not None:
-        raise _mistake(table, empty, f"set {sets[empty]!r} is empty. Give it a member.")
+        raise table.mistake(empty, f"set {sets[empty]!r} is empty. Give it a member.")
     seats = zip(
         names_in(table, "member", members), _weights(table), _roles(table, fitted), strict=True
     )
@@ -185,7 +181,7 @@ def read_lineups(
         try:
             lineups[name] = checked_lineup(own, fitted)
         except VizbenchError as error:
-            raise _mistake(table, sets.index(name), f"set {name!r}: {error}") from None
+            raise table.mistake(sets.index(name), f"set {name!r}: {error}") from None
     return lineups, table
 
 
@@ -200,7 +196,7 @@ def _weights(table: Table) -> list[float]:
         return [1.0] * len(table.lines)
     weights = [weight for (weight,) in _numbers(table, ["weight"], "Correct it.")]
     if (least := min(weights)) < 0:
-        raise _mistake(table, weights.index(least), "weight is negative. Give 0 or more.")
+        raise table.mistake(weights.index(least), "weight is negative. Give 0 or more.")
     return weights
 
 

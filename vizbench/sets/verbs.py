@@ -1,10 +1,9 @@
 """What `vizbench sets` does, as Python functions. A table is a file, or a list of dicts."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike as AnyPath
 from pathlib import Path
-from typing import Any
 
+from vizbench.core.arguments import listed
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.files import PathLike, claimed
 from vizbench.core.progress import note
@@ -57,7 +56,7 @@ def fit(
 
         if structure or extra or any(t is not None for t in (members, sets, outcomes, conditions)):
             raise VizbenchError("Give either --run or tables, not both.")
-        data = read_displays(_listed(run), dataset, old)
+        data = read_displays(listed(run), dataset, old)
     else:
         data = read_data(
             members=members,
@@ -65,7 +64,7 @@ def fit(
             outcomes=outcomes,
             conditions=conditions,
             structure=structure,
-            extra=_listed(extra),
+            extra=listed(extra),
             earlier=old,
         )
     data.check_size(chosen.density_side)
@@ -158,7 +157,7 @@ def suggest(
     else:
         raise VizbenchError("Give either a point, as --at=0.3,-0.5, or --want OUTCOME=max.")
     known = {*model.data.members.features, *(newcomers or Items()).features}
-    kept = list(dict.fromkeys(_listed(keep)))
+    kept = list(dict.fromkeys(listed(keep)))
     if strangers := [name for name in kept if name not in known]:
         raise unknown("member", strangers[0], known)
     if available is not None:
@@ -179,11 +178,6 @@ def serve(model: Model, *, port: int = 0, open_browser: bool = False) -> None:
 
 def _opened(model: Model) -> SetModel:
     return model if isinstance(model, SetModel) else load(model)
-
-
-def _listed(given: Any) -> list[Any]:
-    """One name or path may stand for a list of one."""
-    return [given] if isinstance(given, str | AnyPath) else list(given)
 
 
 def _new_items(model: SetModel, source: Source | None, kind: str) -> Items | None:

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 from pydantic import BaseModel, ValidationError
 
 from vizbench import __version__
-from vizbench.core.errors import VizbenchError
+from vizbench.core.errors import VizbenchError, first_fault, newer_format
 from vizbench.core.files import write_text
 
 
@@ -25,7 +25,8 @@ class Manifest(BaseModel):
 
     @classmethod
     def is_started_in(cls, folder: Path) -> bool:
-        return (folder / f".vizbench-{cls.KIND}").exists()
+        """Whether the folder is of this kind, finished or not."""
+        return cls.is_in(folder) or (folder / f".vizbench-{cls.KIND}").exists()
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -42,14 +43,10 @@ class Manifest(BaseModel):
             stored = json.loads(path.read_bytes())
             found = stored["format_version"]
             if found > cls.FORMAT:
-                raise VizbenchError(
-                    f"{path} is in {cls.KIND} format {found}, and vizbench {__version__} reads up "
-                    f"to format {cls.FORMAT}. Upgrade vizbench."
-                )
+                raise newer_format(path, cls.KIND, found, cls.FORMAT)
             return cls.model_validate(stored)
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            cause = first_fault(error.errors())
         except (ValueError, KeyError, TypeError) as error:
             cause = repr(error)
         raise VizbenchError(f"{path} is damaged ({cause}). Restore it, or use a new folder.")

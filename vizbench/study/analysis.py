@@ -9,7 +9,7 @@ import numpy as np
 from vizbench.analysis.conditions import MOST_NAMES
 from vizbench.analysis.difficulty import OVERALL
 from vizbench.core.errors import unknown
-from vizbench.core.metrics import ERRORS, LOWEST
+from vizbench.core.metrics import limits
 from vizbench.study import significance
 from vizbench.study.agreement import Agreement
 from vizbench.study.participant_means import Grouping, Means, conditions_of, mean_interval
@@ -139,6 +139,5 @@ def _slices(
 
 
 def _estimate(measure: str, sample: np.ndarray) -> Row:
-    highest = np.inf if measure in (*ERRORS, TIME) else 1.0
-    found = mean_interval(sample, LOWEST.get(measure, 0.0), highest)
+    found = mean_interval(sample, *((0.0, np.inf) if measure == TIME else limits(measure)))
     return {"participants": len(sample)} | found._asdict()

@@ -1,13 +1,10 @@
 """An analysis as one offline page, with its tables as CSV and its figures as SVG."""
 
-import tempfile
-from pathlib import Path
-
 import vl_convert
 
 from vizbench.analysis.difficulty import OVERALL
 from vizbench.core.specs import folder_name
-from vizbench.core.tables import write_csv
+from vizbench.core.tables import csv_text
 from vizbench.reporting.charts import PALETTE, PANEL, PANELS_ACROSS, THEME, Figure, Rows, Spec
 from vizbench.reporting.pages import render_page
 from vizbench.reporting.result_tables import plain_table
@@ -50,13 +47,11 @@ def report_files(found: Analysis, source: str) -> dict[str, bytes | str]:
     values = {"found": found, "source": source, "findings": findings(found)}
     page = render_page(__package__, "analysis.html.jinja", figures=figures, tables=tables, **values)
     drawn = {f"{figure.name}.svg": figure.svg for group in figures.values() for figure in group}
-    return {"report.html": page, **drawn, **{f"{n}.csv": _csv(table) for n, table in rows.items()}}
-
-
-def _csv(rows: Rows) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="vizbench-") as scratch:
-        write_csv(path := Path(scratch) / "table.csv", rows)
-        return path.read_bytes()
+    return {
+        "report.html": page,
+        **drawn,
+        **{f"{n}.csv": csv_text(table) for n, table in rows.items()},
+    }
 
 
 def _titled(row: Spec) -> Spec:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from vizbench.analysis.results import Results
+from vizbench.core.arguments import listed
 from vizbench.core.errors import VizbenchError, some, unknown
 from vizbench.core.files import PathLike
 from vizbench.core.resolve import TaskLike, resolve_task
@@ -45,7 +46,7 @@ def analyze(
     """
     if against is not None and task is not None:
         raise VizbenchError("The comparison names the task already. Drop --task.")
-    by, exclude = ([names] if isinstance(names, str) else names for names in (by, exclude))
+    by, exclude = listed(by), listed(exclude)
     read = read_answer_table(responses, include_unfinished)
     with nullcontext() if against is None else results_of([against], dataset) as results:
         known, names = (results.rows["test"], results.techniques) if results else (None, [])

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from vizbench.core.errors import VizbenchError, some
 from vizbench.core.files import PathLike
-from vizbench.core.tables import AMBIGUOUS_NUMBER, Table, read_roles
+from vizbench.core.tables import AMBIGUOUS_NUMBER, BLANKS, Table, read_roles
 from vizbench.study.trial_notes import RESPONSE_ID, TRIAL_NAME, TrialNote
 
 TIME = "(time|rt|(response|reaction|completion)time|duration)"
@@ -26,8 +26,7 @@ ROLES = {
 REQUIRED = ("participant", "technique", "answer")
 REVISIT_COLUMNS = {"participantid", "trialid", "responseid"}
 NOT_ANSWERS = ("windowEvents", "metaData", "participantTags")
-MISSING = frozenset({"", "na", "n/a", "nan", "null", "undefined", "#n/a"})
-"""How spreadsheets, R and older reVISit versions write an empty cell, in lower case."""
+MISSING = BLANKS | {"undefined"}  # as older versions of reVISit write
 
 
 @dataclass(frozen=True)
@@ -88,11 +87,12 @@ def _durations(table: Table) -> list[str]:
     whole = table.columns["time"]
     cleaned = zip(table.columns.get("milliseconds", whole), whole, strict=True)
     durations = [b if a.lower() in MISSING or a[0] == "-" else a for a, b in cleaned]
-    for line, duration in zip(table.lines, durations, strict=True):
+    for row, duration in enumerate(durations):
         if AMBIGUOUS_NUMBER.fullmatch(duration):
-            raise VizbenchError(
-                f"{table.name}, line {line}: the duration {duration!r} is not in whole "
-                "milliseconds. Save the file without thousands separators."
+            raise table.mistake(
+                row,
+                f"the duration {duration!r} is not in whole "
+                "milliseconds. Save the file without thousands separators.",
             )
     return durations
 
@@ -137,13 +137,14 @@ def _trial_notes(table: Table) -> list[TrialNote]:
     descriptions = table.columns.get("description", [])
     if not any(descriptions):
         return []
-    for line, description in zip(table.lines, descriptions, strict=True):
+    for row, description in enumerate(descriptions):
         try:
             if description not in notes:
                 notes[description] = TrialNote.model_validate_json(description)
         except ValidationError:
-            raise VizbenchError(
-                f"{table.name}, line {line}: the description is not one that this vizbench "
-                "exports. Delete that column and add --against COMPARISON."
+            raise table.mistake(
+                row,
+                "the description is not one that this vizbench "
+                "exports. Delete that column and add --against COMPARISON.",
             ) from None
     return [notes[description] for description in descriptions]

@@ -81,7 +81,7 @@ def mean_interval(sample: NDArray, lowest: float = -np.inf, highest: float = np.
     if len(sample) < 2:
         return Interval(mean, None, None)
     half = float(stats.t.isf(ALPHA / 2, len(sample) - 1) * sample.std(ddof=1) / len(sample) ** 0.5)
-    return Interval(mean, max(mean - half, lowest), min(mean + half, highest))
+    return Interval(mean, mean - half, mean + half).within(lowest, highest)
 
 
 def spearman(a: NDArray, b: NDArray) -> NDArray[np.float64]:

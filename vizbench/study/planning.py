@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from vizbench.analysis.results import Results
 from vizbench.analysis.verdicts import has_learned, judge
+from vizbench.core.arguments import listed
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.files import PathLike
 from vizbench.core.streams import keyed_bits
@@ -49,7 +50,7 @@ def plan(
     if not 1 <= trials <= MOST_TRIALS:
         raise VizbenchError(f"--trials must be from 1 to {MOST_TRIALS:,}, not {trials}.")
     with results_of([comparison], dataset) as results:
-        chosen = _narrowed(results, [techniques] if isinstance(techniques, str) else techniques)
+        chosen = _narrowed(results, listed(techniques))
         made = _plan(chosen, trials, within, seed)
     if out is not None:
         texts = {

@@ -101,7 +101,7 @@ def score_responses(
 
 def _refuse_first(table: Table, faulty: NDArray[np.bool_], fault: str) -> None:
     if faulty.any():
-        raise VizbenchError(f"{table.name}, line {table.lines[faulty.argmax()]}: {fault}.")
+        raise table.mistake(int(faulty.argmax()), f"{fault}.")
 
 
 @dataclass(frozen=True)

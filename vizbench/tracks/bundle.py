@@ -9,8 +9,7 @@ import numpy as np
 from isal import igzip, isal_zlib
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from vizbench import __version__
-from vizbench.core.errors import VizbenchError
+from vizbench.core.errors import VizbenchError, first_fault, newer_format
 from vizbench.core.files import PathLike, write_bytes
 from vizbench.tracks.axis import MAX_SECONDS, SECOND, Axis, Clock
 from vizbench.tracks.blocks import SCORE, Blocks
@@ -173,8 +172,7 @@ def read_bundle(path: Path) -> TrackSet:
         return stored.track_set()
     except ValidationError as error:
         _check_format(path, _any_json(data))
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        cause = first_fault(error.errors())
     except ValueError as error:
         cause = str(error)
     raise VizbenchError(f"{path} is damaged ({cause}). Save it again.")
@@ -192,7 +190,4 @@ def _check_format(path: Path, stored: Any) -> None:
         raise VizbenchError(f"{path} is not a bundle of tracks. If it is a table, unpack it first.")
     found = stored.get("format_version")
     if isinstance(found, int) and found > VERSION:
-        raise VizbenchError(
-            f"{path} is in bundle format {found}, and vizbench {__version__} reads up to format "
-            f"{VERSION}. Upgrade vizbench."
-        )
+        raise newer_format(path, "bundle", found, VERSION)

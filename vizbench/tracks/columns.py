@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from vizbench.core.errors import VizbenchError, some
 from vizbench.core.files import PathLike
 from vizbench.core.progress import note
-from vizbench.core.tables import Table, read_roles
+from vizbench.core.tables import BLANKS, Table, read_roles
 from vizbench.tracks.times import NUMERAL, is_time
 
 UNIT = r"[(\[]?(in)?(s|secs?|seconds|ms|msecs?|millis|milliseconds|mins?|minutes|utc)?[)\]]?"
@@ -39,7 +39,7 @@ ROLES = {
 }
 TELLING = ("start", "end", "time", "duration")
 TOTAL = re.compile(r"(grand )?total:?", re.IGNORECASE)
-BLANKS = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
+MISSING = BLANKS | {"none", "-"}
 # W is a column of words and T one of times, as in Audacity's and sed_eval's files.
 HEADERLESS = re.compile(
     r"(?P<recording>W?)W?(?P<start>T)(?P<end>T)((?P<label>W)((?P<score>T)|W*))?"
@@ -67,7 +67,7 @@ def _without_total(table: Table) -> Table:
     words = [cell for cell in last.values() if cell and not is_time(cell)]
     is_total = len(words) == 1 and TOTAL.fullmatch(words[0])
     if is_total and sum(cells.count(words[0]) for cells in table.columns.values()) == 1:
-        note(f"{table.name}, line {table.lines[-1]}: the row of totals is skipped.")
+        note(f"{table.place(-1)}: the row of totals is skipped.")
         return table.where([line != table.lines[-1] for line in table.lines])
     return table
 
@@ -105,13 +105,13 @@ def missing_column(table: Table, column: str, fix: str) -> VizbenchError:
 
 
 def filled(table: Table, column: str) -> list[bool]:
-    return [cell.lower() not in BLANKS for cell in table.columns[column]]
+    return [cell.lower() not in MISSING for cell in table.columns[column]]
 
 
 def values_of(table: Table, column: str) -> NDArray:
     """Floats, with NaN for blanks, if all else in the column is a number. Otherwise its text."""
     cells = table.columns[column]
-    written = [cell for cell in set(cells) if cell.lower() not in BLANKS]
+    written = [cell for cell in set(cells) if cell.lower() not in MISSING]
     if not written or not all(map(NUMERAL.fullmatch, written)):
         return np.array(cells, object)
     present = filled(table, column)

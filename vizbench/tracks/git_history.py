@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 from pydantic_core import to_json
 
-from vizbench.core.errors import VizbenchError
+from vizbench.core.errors import VizbenchError, first_fault
 from vizbench.core.progress import note
 
 DECLARATION = "CLASSIFIER"
@@ -133,8 +133,7 @@ def _declaration(source: bytes) -> Declaration | str | None:
     except SyntaxError as error:
         return f"line {error.lineno}: {error.msg}"
     except ValidationError as error:
-        first = error.errors()[0]
-        return f"{DECLARATION} {'.'.join(map(str, first['loc']))}: {first['msg']}"
+        return f"{DECLARATION} {first_fault(error.errors())}"
     except (ValueError, TypeError):
         return f"{DECLARATION} must be a dict of plain values, with no names or calls in it"
     return None

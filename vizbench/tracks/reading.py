@@ -122,8 +122,8 @@ def _mention_slips(table: Table) -> None:
         )
     labels = table.columns.get("label", [])
     if "" in labels and any(labels):
-        line = table.lines[labels.index("")]
-        note(f"{table.name}, line {line}: rows without a label form the class {UNLABELLED!r}.")
+        place = table.place(labels.index(""))
+        note(f"{place}: rows without a label form the class {UNLABELLED!r}.")
     seen: dict[str, str] = {}
     for label in dict.fromkeys(labels):
         plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", label).casefold())
@@ -137,8 +137,8 @@ def _recording_places(table: Table, names: tuple[str, ...]) -> Ticks:
     if cells is None:
         return np.zeros(len(table.lines), np.int64)
     if len(names) > 1 and UNNAMED in names:
-        line = f", line {table.lines[cells.index(UNNAMED)]}" if UNNAMED in cells else ""
-        raise VizbenchError(f"{table.name}{line}: the recording is blank. Name it on every row.")
+        place = table.place(cells.index(UNNAMED)) if UNNAMED in cells else table.name
+        raise VizbenchError(f"{place}: the recording is blank. Name it on every row.")
     places = {name: place for place, name in enumerate(names)}
     return np.array([places[cell] for cell in cells], np.int64)
 
@@ -153,9 +153,10 @@ def _intervals(table: Table, places: Ticks, window: float | None) -> tuple[Ticks
     if len(backwards := np.flatnonzero(ends < starts)):
         row = backwards[0]
         early = (starts[row] - ends[row]) / SECOND
-        raise VizbenchError(
-            f"{table.name}, line {table.lines[row]}: the end is {early:g} s before the start, "
-            f"{table.columns[start][row]}. Correct or swap them."
+        raise table.mistake(
+            row,
+            f"the end is {early:g} s before the start, "
+            f"{table.columns[start][row]}. Correct or swap them.",
         )
     return starts, ends, clock
 
@@ -277,11 +278,9 @@ def with_durations(axis: Axis, durations: PathLike | float) -> Axis:
             raise missing_column(table, column, "Durations need a recording and a duration")
     lengths: dict[str, int] = {}
     ticks = read_times(table, ["duration"])[0][0].tolist()
-    for line, name, length in zip(table.lines, table.columns["recording"], ticks, strict=True):
+    for row, (name, length) in enumerate(zip(table.columns["recording"], ticks, strict=True)):
         if length < 0 or lengths.setdefault(name, length) != length:
-            raise VizbenchError(
-                f"{table.name}, line {line}: {name} needs one duration, and not a negative one."
-            )
+            raise table.mistake(row, f"{name} needs one duration, and not a negative one.")
     if axis.names == (UNNAMED,) and len(lengths) == 1:
         axis = replace(axis, names=tuple(lengths))
     if absent := [name or "an unnamed recording" for name in axis.names if name not in lengths]:

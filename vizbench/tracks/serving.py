@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from vizbench.core.arguments import listed
 from vizbench.core.progress import note
-from vizbench.tracks.sources import Paths, Source, listed, opened
+from vizbench.tracks.sources import Paths, Source, opened
 from vizbench.tracks.track import Track
 from vizbench.tracks.workspace import Workspace
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def prepared(tracks: Iterable[Track], commands: Sequence[str]) -> Workspace:
     space = Workspace(tracks)
-    for command in [commands] if isinstance(commands, str) else commands:
+    for command in listed(commands):
         note(space.run(command).message)
     return space
 

@@ -1,15 +1,16 @@
 """Opening whatever holds tracks: tables, bundles, stored model versions, runs and comparisons."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vizbench.core.arguments import listed
 from vizbench.core.errors import VizbenchError
 from vizbench.core.files import PathLike
 from vizbench.core.progress import note
+from vizbench.store.hub import HubName
 from vizbench.tracks.axis import SECOND, Axis, joined
 from vizbench.tracks.bundle import SUFFIX, is_bundle, read_bundle
 from vizbench.tracks.reading import Reading, read_file, with_durations
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 Source = PathLike | Track | TrackSet
 Paths = PathLike | Sequence[PathLike]
-HUB_NAME = re.compile(r"zoo:.+|[\w.-]+/[\w.-]+@[^/]+")
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,6 @@ def opened(
         yield Opened(tracks if threshold is None else with_threshold(tracks, threshold), items)
 
 
-def listed(paths: Paths) -> Sequence[PathLike]:
-    return paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]
-
-
 def read_source(source: Source, kind: Kind | None, how: Reading) -> TrackSet:
     if isinstance(source, Track | TrackSet):
         return source if isinstance(source, TrackSet) else TrackSet([source])
@@ -125,7 +121,7 @@ def _holds_runs(source: PathLike) -> bool:
     path = Path(source)
     if path.exists():
         return path.is_dir() and not _bundles_in(path)
-    return HUB_NAME.fullmatch(str(source)) is not None
+    return str(source).startswith("zoo:") or HubName.parse(str(source)) is not None
 
 
 def _items(
@@ -135,8 +131,7 @@ def _items(
     from vizbench.pipeline.locations import datasets_of, runs_of
     from vizbench.tracks.runs import Items, check_same_items
 
-    found = [run for source in sources for run in runs_of(source)]
-    runs = list({run.path.resolve(): run for run in found}.values())
+    runs = runs_of(*sources)
     check_same_items(runs)
     datasets = {}
     for run in runs:

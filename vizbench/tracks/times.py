@@ -61,7 +61,7 @@ def _look_like_days(starts: Ticks, ends: Ticks) -> bool:
 
 def _fault(table: Table, column: str, row: int, fault: str) -> VizbenchError:
     cell = table.columns[column][row]
-    return VizbenchError(f"{table.name}, line {table.lines[row]}: {column} {cell!r} {fault}.")
+    return table.mistake(row, f"{column} {cell!r} {fault}.")
 
 
 def _unit(title: str) -> float:

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, FileSystemLoader
 
-from vizbench.core.errors import VizbenchError
+from vizbench.core.errors import VizbenchError, first_fault
 from vizbench.web.guard import LocalOnly, refusal
 
 SHARED = Path(__file__).parent / "static"
@@ -39,7 +39,6 @@ def create_app(title: str, folder: Path) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
-        first = error.errors()[0]
-        return refusal(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
+        return refusal(422, first_fault(error.errors()))
 
     return app
