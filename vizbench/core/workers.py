@@ -1,5 +1,6 @@
 """Running jobs on a `concurrent.futures.Executor`, or in this process when one is enough."""
 
+import io
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ from typing import Any, TypeVar
 import cloudpickle
 import loky
 from loky.backend.context import LokyContext
+from numba.core.dispatcher import Dispatcher
 
 from vizbench.core import plugins
 from vizbench.core.errors import VizbenchError
@@ -103,9 +105,20 @@ def _follow_parent(parent: int) -> None:
         threading.Thread(target=exit_when_orphaned, daemon=True).start()
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        """Numba's functions go by name. By value they lose their cache, and compile for seconds."""
+        if isinstance(thing, Dispatcher) and thing.__module__ != "__main__":
+            name = thing.py_func.__qualname__
+            if getattr(sys.modules.get(thing.__module__), name, None) is thing:
+                return name
+        return super().reducer_override(thing)
+
+
 def _pickled(job: Callable[[], Any]) -> bytes:
     try:
-        return cloudpickle.dumps(job)
+        _Pickler(file := io.BytesIO()).dump(job)
+        return file.getvalue()
     except TypeError as error:
         raise VizbenchError(
             f"A function of yours cannot be sent to other processes ({error}). Put it in a file "
