@@ -10,8 +10,9 @@ import torch
 
 import vizbench
 import vizbench.models
+from vizbench.models.small_cnn import Patches
 from vizbench.store.dataset import Dataset
-from vizbench.training.cpu_kernels import PatchProduct, use_quick_kernels
+from vizbench.training.cpu_kernels import CutPatches, PatchProduct, use_quick_kernels
 from vizbench.training.feed import Feed
 from vizbench.training.networks import Network
 
@@ -92,6 +93,26 @@ def test_patches_as_a_product_are_the_convolution():
     expected = layer(images)
     use_quick_kernels(layer, bfloat16=False)
     assert isinstance(layer, PatchProduct) and torch.allclose(layer(images), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("channels", "side", "width", "bfloat16"),
+    [(1, 8, 48, False), (3, 4, 48, False), (1, 8, 45, False), (3, 8, 48, True)],
+)
+def test_cut_patches_give_the_outputs_and_gradients_of_the_model(channels, side, width, bfloat16):
+    torch.manual_seed(0)
+    layer, found = Patches(channels, 6, side), []
+    images = -torch.rand(2, channels, 32, width).bfloat16().float()
+    for quick in (False, True):
+        layer.zero_grad()
+        with torch.autocast("cpu", torch.bfloat16, quick and bfloat16):
+            outputs = layer(images.bfloat16() if quick and bfloat16 else images).float()
+        outputs.square().mean().backward()
+        found.append([outputs, *(weights.grad for weights in layer.parameters())])
+        use_quick_kernels(layer, bfloat16)
+    assert isinstance(layer, CutPatches)
+    for plain, quick in zip(*found, strict=True):
+        assert (plain - quick).abs().max() <= plain.abs().max() * (0.02 if bfloat16 else 1e-5)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
-from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -13,6 +12,7 @@ from vizbench.core.pixels import as_rgb
 from vizbench.store import png
 from vizbench.training.devices import memory_format
 from vizbench.training.networks import Network
+from vizbench.training.pixel_kernels import scale_rows
 
 RESIDENT_SHARE_OF_FREE_MEMORY = 0.4
 UPLOAD_ROWS = 1024
@@ -59,7 +59,7 @@ class Feed:
         batch = np.empty((len(rows), *self.shape), np.int16 if bfloat16 else np.int32)
         scale, shift = np.tile(self.scale, self.shape[1]), np.tile(self.shift, self.shape[1])
         for image, row in zip(batch.reshape(len(rows), self.shape[0], -1), rows, strict=True):
-            _scale_rows(self._pixels(row).reshape(image.shape), scale, shift, image)
+            scale_rows(self._pixels(row).reshape(image.shape), scale, shift, image)
         dtype = torch.bfloat16 if bfloat16 else torch.float32
         return torch.from_numpy(batch).view(dtype).permute(0, 3, 1, 2)
 
@@ -97,14 +97,3 @@ def in_batches(rows: NDArray, size: int) -> list[NDArray]:
 def on_device(batches: Sequence[NDArray], device: torch.device) -> tuple[Tensor, ...]:
     """All in one transfer, since each transfer waits for the device."""
     return torch.from_numpy(np.concatenate(batches)).to(device).split([len(b) for b in batches])
-
-
-@njit(cache=True)
-def _scale_rows(pixels: NDArray, scale: NDArray, shift: NDArray, out: NDArray) -> None:
-    """The bits of float32 values, or their upper half, in one pass where torch would take three."""
-    dropped = 32 - 8 * out.itemsize
-    rounding = np.int32((1 << dropped) >> 1)
-    for y in range(len(pixels)):
-        for x in range(pixels.shape[1]):
-            value = np.float32(np.float32(pixels[y, x]) * scale[x] + shift[x])
-            out[y, x] = np.int32(value.view(np.int32) + rounding) >> dropped

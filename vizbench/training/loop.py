@@ -24,11 +24,9 @@ class Learner:
         self, network: Network, recipe: Recipe, hardware: Hardware, labels: NDArray, ordinal: bool
     ) -> None:
         self.recipe, self.device = recipe, torch.device(hardware.device)
-        self.module = to_device(network, self.device)
-        self.optimizer = _optimizer(self.module, recipe)
         self.mixed = hardware.precision == "bfloat16"
-        if self.device.type == "cpu":
-            use_quick_kernels(self.module, self.mixed)
+        self.module = to_device(network, self.device, self.mixed)
+        self.optimizer = _optimizer(self.module, recipe)
         whole_batches = recipe.micro_batch == recipe.batch_size
         self.replayed = self.device.type == "cuda" and network.is_small and whole_batches
         self.graphs: dict[int, Any] = {}
@@ -88,7 +86,9 @@ class Learner:
         self.optimizer.zero_grad()
 
 
-def to_device(network: Network, device: torch.device) -> nn.Module:
+def to_device(network: Network, device: torch.device, bfloat16: bool = False) -> nn.Module:
+    if device.type == "cpu":
+        use_quick_kernels(network.module, bfloat16)
     return network.module.to(device, memory_format=memory_format(device))  # type: ignore[call-overload]
 
 
