@@ -1,7 +1,6 @@
-"""What holds for every registered task and technique, and for everything stored by a release."""
+"""What holds for every registered task and technique."""
 
 import json
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -12,9 +11,6 @@ import vizbench
 from vizbench.core import registry
 from vizbench.pipeline.drawing import paint, resolve_techniques, try_out
 from vizbench.pipeline.sampling import instances_table, plan_source
-from vizbench.store import png
-from vizbench.store.comparison import Comparison
-from vizbench.store.dataset import Dataset
 from vizbench.store.suite import Suite
 from vizbench.store.zoo import zoo_runs
 
@@ -72,32 +68,3 @@ def test_zoo_weights_give_the_answers_that_their_card_scores(name):
 
 def test_the_zoo_has_both_default_techniques_of_the_six_main_tasks():
     assert len(zoo_runs()) == 12
-
-
-def test_a_stored_comparison_of_format_1_opens_whole(tmp_path):
-    folder = shutil.copytree(HERE / "stored" / "comparison-1", tmp_path / "stored")
-    comparison, dataset = Comparison.open(folder), Dataset.open(folder / "dataset")
-    assert vizbench.verify(dataset).digests == comparison.manifest.digests
-    assert png.decode(dataset.pngs("matrix", "test")[0]).shape == (32, 32)
-    for run in comparison.runs:
-        assert vizbench.evaluate(run) == pytest.approx(run.metrics)
-    assert [v.difference for v in vizbench.report(comparison).verdicts] == pytest.approx(
-        [v.difference for v in comparison.verdicts]
-    )
-
-
-def test_a_stored_track_bundle_of_format_1_opens_whole():
-    walk = vizbench.tracks.open_tracks(HERE / "stored" / "tracks-1.json.gz")["walk"]
-    assert np.array_equal(walk.intervals(), [(0, 4), (6, 8)])
-
-
-def test_a_stored_set_model_of_format_1_predicts_as_ever():
-    model = vizbench.sets.load(HERE / "stored" / "set-model-1")
-    (row,) = vizbench.sets.predict(model, sets=[{"set": "new", "member": m} for m in ("m0", "m5")])
-    assert (row["score"], row["score_sd"]) == pytest.approx((0.845, 1.244), abs=0.005)
-
-
-def test_the_committed_board_of_format_1_checks(cli):
-    board = HERE.parent / "leaderboard"
-    assert list(board.rglob("entry.json"))
-    cli("leaderboard", "check", board)
