@@ -10,7 +10,10 @@ import pytest
 from processes import python, result
 
 import vizbench
+from vizbench.core.workers import run_jobs
+from vizbench.pipeline import verify
 from vizbench.store.dataset import Dataset
+from vizbench.tasks import counting
 
 SMALL = "node-count:nodes=20-24,edges=40-50,degree=6-8,pixels=64"
 
@@ -70,11 +73,18 @@ def test_a_size_that_does_not_divide_is_rounded_up_and_said(cli, tmp_path):
 
 
 def test_digests_do_not_depend_on_workers_or_cpu(tmp_path):
-    arguments = ["generate", "node-count", "--size", 1620]
-    alone = vizbench.generate("node-count", size=1620, workers=1, out=tmp_path / "alone").digests
+    arguments = ["generate", "node-count", "--size", 3240]
+    alone = vizbench.generate("node-count", size=3240, workers=1, out=tmp_path / "alone").digests
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     spread = result(*arguments, "--workers", 2, "--out", tmp_path / "spread", **generic)
     assert spread["digests"] == alone
+
+
+def test_workers_keep_numbas_cache_and_verify_as_one_process_does(small, monkeypatch):
+    compiled = counting._graph_of_split
+    assert run_jobs([lambda: compiled.stats.cache_path], 1, print) == [compiled.stats.cache_path]
+    monkeypatch.setattr(verify, "ROWS_WORTH_WORKERS", 0)
+    assert vizbench.verify(small).digests == small.digests
 
 
 def test_a_new_technique_extends_the_folder_and_touches_nothing_else(copy, small):

@@ -57,25 +57,25 @@ def test_generate_resumes_after_it_is_ended_and_leaves_no_workers(cli, tmp_path,
 def test_train_resumes_to_the_same_weights_after_sigterm_and_a_kill(comparison, tmp_path):
     def command(out):
         options = ["-t", "node-link", "--model", "test_resnet:drop_rate=0.2", "--epochs", 3]
+        options += ["--threads", 1]
         return ["train", comparison.path / "dataset", *options, "--device", "cpu", "--out", out]
 
     def checkpoints():
         return [path.stat().st_mtime_ns for path in tmp_path.glob("broken/.checkpoint-*.pt")]
 
-    one_core = {"SLURM_CPUS_PER_TASK": "1"}
-    process = start(*command(tmp_path / "broken"), **one_core)
+    process = start(*command(tmp_path / "broken"))
     wait_for(process, checkpoints)
     first = checkpoints()
     time.sleep(0.05)
     process.terminate()
     assert process.wait() == -signal.SIGTERM and checkpoints() != first
     second = checkpoints()
-    process = start(*command(tmp_path / "broken"), **one_core)
+    process = start(*command(tmp_path / "broken"))
     wait_for(process, lambda: checkpoints() != second)
     process.kill()
     assert "Resuming" in process.communicate()[1]
-    result(*command(tmp_path / "broken"), **one_core)
-    result(*command(tmp_path / "whole"), **one_core)
+    result(*command(tmp_path / "broken"))
+    result(*command(tmp_path / "whole"))
     assert (
         vizbench.verify(tmp_path / "broken").digests == vizbench.verify(tmp_path / "whole").digests
     )

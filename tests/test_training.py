@@ -122,6 +122,7 @@ def test_cut_patches_give_the_outputs_and_gradients_of_the_model(channels, side,
         (["-t", "matrix", "--model", "resnet19"], "Did you mean resnet18"),
         (["-t", "matrix", "--model", "small-cnn:depth=3"], "cannot be built"),
         (["-t", "matrix", "--recipe", "fast"], "Unknown recipe"),
+        (["-t", "matrix", "--threads", 0], "--threads must be at least 1"),
         (["-t", "matrix", "--device", "cuda:7"], "no device 'cuda:7'"),
     ],
 )

@@ -42,6 +42,10 @@ def train(
     pretrained: Annotated[
         bool, Option("--pretrained", help="Start from the timm model's published weights.")
     ] = False,
+    threads: Annotated[
+        int | None,
+        Option(help="On a busy machine, fewer are faster.", show_default="one per core"),
+    ] = None,
     device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: AsJson = False,
@@ -56,6 +60,7 @@ def train(
         epochs=epochs,
         seed=seed,
         pretrained=pretrained,
+        threads=threads,
         device=device,
         overwrite=overwrite,
     )

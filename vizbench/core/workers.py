@@ -20,10 +20,13 @@ from numba.core.dispatcher import Dispatcher
 
 from vizbench.core import plugins
 from vizbench.core.errors import VizbenchError
+from vizbench.core.garbage import collect_rarely
 
 Result = TypeVar("Result")
 POLL_SECONDS = 0.25
 SECONDS_TO_SAVE = 30
+ROWS_WORTH_WORKERS = 3000
+"""Fewer graphs than this are laid out in the time that workers take to start."""
 WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -35,10 +38,10 @@ remote_executor: ContextVar[Executor | None] = ContextVar("remote_executor", def
 """Where it is set, all jobs go there."""
 
 
-def worker_count(asked: int | None) -> int:
+def worker_count(asked: int | None, option: str = "--workers") -> int:
     """By default, the cores that this process may use, which a container or scheduler can limit."""
     if asked is not None and asked < 1:
-        raise VizbenchError(f"--workers must be at least 1, not {asked}.")
+        raise VizbenchError(f"{option} must be at least 1, not {asked}.")
     return asked or min(loky.cpu_count(), int(os.environ.get("SLURM_CPUS_PER_TASK", sys.maxsize)))
 
 
@@ -99,6 +102,7 @@ def _follow_parent(parent: int) -> None:
         time.sleep(SECONDS_TO_SAVE)
         os._exit(1)
 
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # what a user's code prints must not mix with --json
     if os.name == "posix":

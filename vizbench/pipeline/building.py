@@ -13,7 +13,7 @@ from vizbench.core.errors import VizbenchError
 from vizbench.core.files import claimed
 from vizbench.core.progress import progress
 from vizbench.core.technique import Technique
-from vizbench.core.workers import run_jobs
+from vizbench.core.workers import ROWS_WORTH_WORKERS, run_jobs
 from vizbench.pipeline.drawing import Painter, check_image_folder, try_out
 from vizbench.pipeline.sampling import FIRST_ROWS, Source
 from vizbench.pipeline.shard_jobs import ShardJob, Written
@@ -25,7 +25,8 @@ from vizbench.store.manifests import differences, library_versions
 from vizbench.store.shards import plan_shards, read_shard
 
 STAGING = ".partial"
-ROWS_WORTH_WORKERS = 1000
+FEWEST_ROWS_SHARED = 100
+"""Among workers, for a technique from elsewhere, which may be very slow."""
 
 
 def build_dataset(
@@ -119,7 +120,7 @@ class _Builder:
             for shard in self.shards
         ]
         built_in = all(p.record.origin == "built-in" for p in painters)
-        quick = self.design.size <= (ROWS_WORTH_WORKERS if built_in else ROWS_WORTH_WORKERS / 10)
+        quick = self.design.size <= (ROWS_WORTH_WORKERS if built_in else FEWEST_ROWS_SHARED)
         what = ", ".join(p.technique.config for p in painters) or INSTANCES
         with progress(f"Generating {self.design.size:,} × {what}", self.design.size) as update:
             results = run_jobs(

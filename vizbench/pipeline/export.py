@@ -11,9 +11,8 @@ from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.files import PathLike, claimed, replacing, write_text
 from vizbench.core.instances import Graph
 from vizbench.core.progress import progress
-from vizbench.core.workers import run_jobs, worker_count
+from vizbench.core.workers import ROWS_WORTH_WORKERS, run_jobs, worker_count
 from vizbench.graphs import layouts, orderings
-from vizbench.pipeline.building import ROWS_WORTH_WORKERS
 from vizbench.pipeline.locations import open_dataset
 from vizbench.store.columns import fields_of
 from vizbench.store.dataset_manifest import INSTANCES, Design
@@ -64,7 +63,7 @@ def export(
             for (_, path), part in zip(shards, parts, strict=True)
         ]
         with progress(f"Exporting {design.size:,} instances", len(jobs)) as update:
-            small = design.size <= 3 * ROWS_WORTH_WORKERS
+            small = design.size <= ROWS_WORTH_WORKERS
             run_jobs(jobs, worker_count(workers), lambda done: update(len(done)), in_process=small)
         with replacing(folder / LINES) as scratch, scratch.open("wb") as lines:
             for part in parts:

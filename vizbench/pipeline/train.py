@@ -27,6 +27,7 @@ def train(
     epochs: int | None = None,
     seed: int = 0,
     pretrained: bool = False,
+    threads: int | None = None,
     device: str = "auto",
     overwrite: bool = False,
 ) -> Run:
@@ -39,12 +40,13 @@ def train(
     """
     if not 0 <= seed <= MAX_SEED:
         raise VizbenchError(f"--seed must be from 0 to {MAX_SEED}, not {seed}.")
+    threads = worker_count(threads, "--threads")
     data = open_dataset(dataset, [technique])
     config = data.config_of(technique)
     official = official_task(dataset)
     chosen = choose_training(data.manifest, official, model, recipe, epochs, pretrained)
     settings = run_settings(data, config, *chosen, seed, input_channels(data, [config], official))
-    job = RunJob(Path(out), data, config, settings, device, worker_count(None))
+    job = RunJob(Path(out), data, config, settings, device, threads)
     return train_runs([job], 1, overwrite)[0]
 
 

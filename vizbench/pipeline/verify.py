@@ -1,6 +1,7 @@
 """`verify`: whether a dataset or run still holds what it says."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,12 +13,12 @@ from vizbench.core.plugins import blamed_on
 from vizbench.core.progress import progress
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.task import Task
-from vizbench.core.workers import run_jobs, worker_count
+from vizbench.core.workers import ROWS_WORTH_WORKERS, run_jobs, worker_count
 from vizbench.pipeline.locations import is_installed, open_dataset_or_run
 from vizbench.store.dataset import Dataset
 from vizbench.store.run import Run
 
-ROWS_WORTH_WORKERS = 10_000
+CHECKED_PER_ROW_DRAWN = 4
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,8 @@ def verify(folder: PathLike, *, task: TaskLike | None = None) -> Verification:
     if isinstance(dataset, Run):
         return _verify_run(dataset)
     manifest = dataset.manifest
-    jobs = [lambda config=config: dataset.check(config, decode=True) for config in dataset.digests]
-    with progress(f"Verifying {folder}", len(jobs)) as update:
-        small = manifest.size < ROWS_WORTH_WORKERS
-        run_jobs(jobs[::-1], worker_count(None), lambda done: update(len(done)), in_process=small)
-    checks = [f"The digests of {len(jobs)} configs match their content."]
+    _check_digests(dataset)
+    checks = [f"The digests of {len(dataset.digests)} configs match their content."]
     if manifest.task.balanced:
         for split in manifest.sizes:
             if not is_balanced(manifest.task, dataset.rows(split)["label"]):
@@ -56,6 +54,16 @@ def verify(folder: PathLike, *, task: TaskLike | None = None) -> Verification:
         _check_labels(dataset, resolve_task(task)[0])
         checks.append(f"All {manifest.size:,} labels are the answers for their instances.")
     return Verification(dataset.digests, checks)
+
+
+def _check_digests(dataset: Dataset) -> None:
+    shards = [path for config in dataset.digests for _, path in dataset.shards(config)]
+    jobs = [partial(dataset.row_digests, shard) for shard in shards]
+    small = dataset.manifest.size < CHECKED_PER_ROW_DRAWN * ROWS_WORTH_WORKERS
+    with progress(f"Verifying {dataset.path}", len(jobs)) as update:
+        found = run_jobs(jobs, worker_count(None), lambda done: update(len(done)), in_process=small)
+    for config in dataset.digests:
+        dataset.check_content(config, dict(zip(shards, found, strict=True)).__getitem__)
 
 
 def _check_labels(dataset: Dataset, task: Task) -> None:

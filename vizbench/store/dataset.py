@@ -1,6 +1,6 @@
 """Reading a dataset folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,18 +75,12 @@ class Dataset:
         for table in self.tables(INSTANCES, split):
             yield from instances_of(table, self.manifest)
 
-    def content_digest(self, config: str) -> str:
-        """The digest of what the shards hold now."""
-
-        def digests(path: Path) -> bytes:
-            try:
-                return row_digests(read_shard(path), self.manifest)
-            except png.DAMAGE:
-                raise VizbenchError(
-                    f"{path} is damaged. Repeat the command that made it."
-                ) from None
-
-        return config_digest((shard.split, digests(path)) for shard, path in self.shards(config))
+    def row_digests(self, shard: Path) -> bytes:
+        """Of what the shard holds now."""
+        try:
+            return row_digests(read_shard(shard), self.manifest)
+        except png.DAMAGE:
+            raise VizbenchError(f"{shard} is damaged. Repeat the command that made it.") from None
 
     def changed_files(self, config: str) -> list[Path]:
         return [
@@ -95,11 +89,17 @@ class Dataset:
             if not path.is_file() or file_checksum(path) != shard.checksum
         ]
 
-    def check(self, config: str, decode: bool = False) -> None:
+    def check(self, config: str) -> None:
         """Refuse a config whose content is not what its digest says."""
-        changed = self.changed_files(config)
-        if (changed or decode) and self.content_digest(config) != self.digests[config]:
-            where = changed[0] if changed else self.path / config
+        if self.changed_files(config):
+            self.check_content(config, self.row_digests)
+
+    def check_content(self, config: str, digests_of: Callable[[Path], bytes]) -> None:
+        found = config_digest(
+            (shard.split, digests_of(path)) for shard, path in self.shards(config)
+        )
+        if found != self.digests[config]:
+            where = [*self.changed_files(config), self.path / config][0]
             raise VizbenchError(
                 f"{where} does not match the digest of {config}: it was changed or damaged. "
                 "Repeat the command that made it."
