@@ -14,6 +14,8 @@ from vizbench.cli.main import main
 # Tests run side by side, and threads that wait for each other's cores crawl.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", SLURM_CPUS_PER_TASK="1")
 
+pytest_plugins = ["hub_double", "tiny_suite"]
+
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 

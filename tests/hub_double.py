@@ -282,7 +282,7 @@ def _call(environment, job):
         return function(*arguments, **options)
 
 
-def _run_command(*arguments):
+def run_command(*arguments):
     from vizbench.cli.main import main
 
     out, err = io.StringIO(), io.StringIO()
@@ -314,7 +314,7 @@ class Client:
         return self.executor.submit(_call, own, job).result()
 
     def cli(self, *arguments, code=0):
-        ended, out, err = self.call(_run_command, *arguments)
+        ended, out, err = self.call(run_command, *arguments)
         assert code in (None, ended), err
         as_json = json.loads(out) if "--json" in arguments and ended == 0 else None
         return SimpleNamespace(code=ended, out=out, err=err, json=as_json)

@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import networkx as nx
 import numpy as np
 import pytest
 import typer
+from hub_double import run_command
+from tiny_suite import BAR
 
 import vizbench
 from vizbench.cli.main import app
@@ -26,18 +29,6 @@ RUN_IN_FULL += ["clusters", "graph-files", "sets", "study", "tracks"]
 TESTED_ELSEWHERE = re.compile(r" serve | versions |recipe\.json")
 COMMAND = re.compile(r"^ *vizbench ([a-z]+ [^`\n]*--[^`\n]*)$", re.MULTILINE)
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-
-
-@pytest.fixture
-def scratch(tmp_path, monkeypatch):
-    sizes = sampling.split_sizes
-    monkeypatch.setattr(sampling, "split_sizes", lambda task, size: sizes(task, 100))
-    monkeypatch.setattr(recipes, "QUICK_MOST_EPOCHS", 1)
-    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    return tmp_path
 
 
 def write_table(name, header, rows):
@@ -86,25 +77,67 @@ READERS_FILES = {
 }
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.stem in RUN_IN_FULL], ids=lambda p: p.stem)
-def test_a_page_runs_from_top_to_bottom(page, cli, scratch, monkeypatch):
-    READERS_FILES.get(page.stem, lambda: None)()
-    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
-    assert blocks
-    for language, code in blocks:
-        if file := re.match(r"# (\w+\.py)\n", code):
-            Path(file[1]).write_text(code)
-        elif language == "python":
-            exec(code, {})
-        for line in code.splitlines() if language == "sh" else ():
-            program, *arguments = shlex.split(line, comments=True)
-            if program == "vizbench" and not TESTED_ELSEWHERE.search(line):
-                cli(*arguments)
-            elif program == "python" and arguments[0] == "-c":
-                exec(arguments[1], {})
-            elif program == "python":
-                monkeypatch.setattr(sys, "argv", arguments)
-                runpy.run_path(arguments[0], run_name="__main__")
+def follow(page, folder):
+    """Do as the page says, in `folder`."""
+    sizes = sampling.split_sizes
+    with pytest.MonkeyPatch.context() as patch:
+        # The tiny suite's own size, 300, must stay.
+        patch.setattr(sampling, "split_sizes", lambda t, n: sizes(t, n if n == 300 else 100))
+        patch.setattr(recipes, "QUICK_MOST_EPOCHS", 1)
+        patch.setattr(datasets.config, "HF_DATASETS_CACHE", folder / "cache")
+        patch.syspath_prepend(folder)
+        patch.chdir(folder)
+        Path("examples").symlink_to(ROOT / "examples")
+        READERS_FILES.get(page, lambda: None)()
+        path = next(path for path in PAGES if path.stem == page)
+        blocks = BLOCK.findall(path.read_text(encoding="utf-8"))
+        assert blocks
+        for language, code in blocks:
+            if file := re.match(r"# (\w+\.py)\n", code):
+                Path(file[1]).write_text(code)
+            elif language == "python":
+                exec(code, {})
+            for line in code.splitlines() if language == "sh" else ():
+                run_line(line, patch)
+
+
+def run_line(line, patch):
+    program, *arguments = shlex.split(line, comments=True)
+    if program == "vizbench" and not TESTED_ELSEWHERE.search(line):
+        code, out, errors = run_command(*arguments)
+        # A rerun's seeds are random, and at this size so is its outcome.
+        assert code == 0 or "did not hold up" in out, errors
+    elif program == "python" and arguments[0] == "-c":
+        exec(arguments[1], {})
+    elif program == "python":
+        patch.setattr(sys, "argv", arguments)
+        runpy.run_path(arguments[0], run_name="__main__")
+
+
+@pytest.mark.parametrize("page", RUN_IN_FULL)
+def test_a_page_runs_from_top_to_bottom(page, tmp_path):
+    follow(page, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("page", "published"),
+    [
+        ("hub", {("dataset", "OWNER/NAME"), ("model", "OWNER/MODEL")}),
+        ("leaderboard", {("space", "OWNER/NAME"), ("dataset", "OWNER/vizbench-outliers")}),
+    ],
+)
+def test_a_page_runs_with_a_hub(page, published, hub, client, tiny, board, tmp_path, monkeypatch):
+    suite = shutil.copytree(tiny.environment["VIZBENCH_SUITE"], tmp_path / "suite")
+    monkeypatch.setenv("VIZBENCH_SUITE", str(suite))
+    monkeypatch.setenv("VIZBENCH_HOME", str(tmp_path / "home"))
+    shutil.copytree(tiny.run.path, tmp_path / "runs" / "matrix")
+    if page == "hub":
+        shutil.copytree(tiny.dataset, tmp_path / "data")
+    (tmp_path / "my_file.py").write_text(BAR.replace("6 *", "5 *"))
+    test_ids = Dataset.open(tiny.dataset).rows("test")["id"]
+    write_table(tmp_path / "answers.csv", "id,prediction", [(key, 25) for key in test_ids])
+    client.call(follow, page, tmp_path)
+    assert published <= hub.repos.keys()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

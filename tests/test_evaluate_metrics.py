@@ -6,8 +6,6 @@ from sklearn import metrics
 
 import vizbench
 
-pytest_plugins = ["hub_double", "tiny_suite"]
-
 LABELS = [50, 20, 100, 30, 30, 80]
 SAID = [55, 23, 89, 30, 40, 80]
 

@@ -9,8 +9,6 @@ from vizbench.pipeline.sampling import plan_source
 from vizbench.store.hub import HubName
 from vizbench.store.suite import PACKAGED, SuiteManifest
 
-pytest_plugins = ["hub_double", "tiny_suite"]
-
 
 def test_a_hub_name_needs_a_revision_and_yields_to_a_folder(tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)

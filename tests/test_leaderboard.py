@@ -16,8 +16,6 @@ from vizbench.core.labels import Labels
 from vizbench.leaderboard.scoring import score_file
 from vizbench.store.suite import Suite
 
-pytest_plugins = ["tiny_suite"]
-
 BAR, MATRIX = "visualizations/bar/node-count", "visualizations/matrix/node-count"
 
 

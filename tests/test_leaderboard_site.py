@@ -13,8 +13,6 @@ import vizbench
 from vizbench.leaderboard.ranking import overall_ranks, score_interval, shared_ranks
 from vizbench.pipeline.locations import open_dataset
 
-pytest_plugins = ["tiny_suite"]
-
 HOSTILE = '=1+1 </script><img src=x onerror="alert(1)">'
 
 

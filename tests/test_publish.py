@@ -14,8 +14,6 @@ import yaml
 
 import vizbench
 
-pytest_plugins = ["hub_double", "tiny_suite"]
-
 
 def visible_files(folder):
     paths = [path for path in folder.rglob("*") if path.is_file() and path.name[0] != "."]
