@@ -1,18 +1,15 @@
-"""ForceAtlas2 against `fa2`, clique percolation against networkx, and `vizbench clusters` whole.
+"""ForceAtlas2 against `fa2`, and clique percolation against networkx.
 
 Run `python benchmarks/clusters.py`; it needs the `benchmarks` extra. Everything runs on one core.
 """
 
 import os
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 from fa2 import ForceAtlas2
+from measuring import timed
 from scipy.sparse import coo_matrix
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -25,12 +22,6 @@ from vizbench.graphs.stretching import bridge_cluster_graph
 
 ITERATIONS = 100
 NEAREST = 10
-
-
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return time.perf_counter() - start, result
 
 
 def clustered_graph(n_groups=250, group_size=30, n_inside=78_000, n_edges=85_000):
@@ -100,16 +91,6 @@ def compare_percolation(graph, k):
     )
 
 
-def time_command(name, graph):
-    with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder, "edges.txt")
-        np.savetxt(table, graph.edges, fmt="%d")
-        code = "import sys, vizbench; vizbench.clusters(sys.argv[1], out=sys.argv[2])"
-        command = [sys.executable, "-c", code, table, Path(folder, "out")]
-        seconds, _ = timed(subprocess.run, command, check=True, capture_output=True)
-    print(f"vizbench.clusters in a new process, {name}: {seconds:.1f} s")
-
-
 def main():
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -122,7 +103,6 @@ def main():
     compare_percolation(example, 100)
     compare_layouts("example", example)
     compare_layouts("7,500 nodes", large)
-    time_command("7,500 nodes", large)
 
 
 if __name__ == "__main__":

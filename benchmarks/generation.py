@@ -17,6 +17,7 @@ import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 from measuring import vizbench
+from peers import drawn
 from PIL import Image, ImageDraw
 
 from vizbench import layout
@@ -37,24 +38,8 @@ def counts(index):
 
 
 def with_igraph_and_pillow(index):
-    graph = igraph.Graph.Erdos_Renyi(counts(index)[0], m=counts(index)[1])
-    places = np.array(graph.layout_fruchterman_reingold().coords)
-    places = (8 + 240 * (places - places.min(0)) / np.ptp(places, axis=0)).tolist()
-    diagram = Image.new("L", (256, 256), 255)
-    pen = ImageDraw.Draw(diagram)
-    for a, b in graph.get_edgelist():
-        pen.line(places[a] + places[b], 0)
-    for place in places:
-        pen.circle(place, 2, 76)
-    order = np.argsort(graph.community_multilevel().membership)
-    cells = 255 - 255 * np.array(graph.get_adjacency().data, np.uint8)[np.ix_(order, order)]
-    matrix = Image.fromarray(cells).resize((256, 256), Image.Resampling.NEAREST)
-    pen = ImageDraw.Draw(matrix)
-    for at in np.linspace(0, 255, len(order) + 1).tolist():
-        pen.line((at, 0, at, 255), 208)
-        pen.line((0, at, 255, at), 208)
-    for image in (diagram, matrix):
-        image.save(io.BytesIO(), "PNG", compress_level=1)
+    n_nodes, n_edges = counts(index)
+    drawn(n_nodes, igraph.Graph.Erdos_Renyi(n_nodes, m=n_edges).get_edgelist())
 
 
 def with_networkx_and_matplotlib(index):
@@ -116,8 +101,8 @@ def outliers(scratch):
 def normalized_stress(graph, positions):
     """Over connected pairs, at the best scale."""
     ideal = np.array(igraph.Graph(graph.n_nodes, graph.edges.tolist()).distances())
-    drawn = np.linalg.norm(positions[:, None] - positions, axis=2)
-    ratios = (drawn / np.maximum(ideal, 1))[np.isfinite(ideal) & (ideal > 0)]
+    lengths = np.linalg.norm(positions[:, None] - positions, axis=2)
+    ratios = (lengths / np.maximum(ideal, 1))[np.isfinite(ideal) & (ideal > 0)]
     return 1 - ratios.mean() ** 2 / (ratios**2).mean()
 
 

@@ -1,4 +1,4 @@
-"""Checking and building a board of 1,000 entries, and opening its page.
+"""Opening the page of a board of 1,000 entries.
 
 Run `python benchmarks/leaderboard.py`; the page needs Chromium on PATH. The board is the hard case:
 every entry is in one table, with three seeds of 6,400 answers and pictures of its own. Its suite
@@ -10,8 +10,6 @@ import io
 import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -75,12 +73,6 @@ def write_board(folder, n_entries):
         manifest.write(folder / "board" / manifest.place)
 
 
-def seconds_of(*arguments):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "vizbench", "leaderboard", *arguments], check=True)
-    return time.perf_counter() - start
-
-
 def seconds_to_open(page_file):
     """From the request to the second frame after the load event, in a fresh browser profile."""
     painted = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -106,10 +98,7 @@ def main():
         if not (folder / "board").exists():
             write_board(folder, options.entries)
         site = Path(scratch) / "site"
-        print(f"check: {seconds_of('check', folder / 'board'):.1f} s")
-        print(
-            f"build, with its check: {seconds_of('build', folder / 'board', '--out', site):.1f} s"
-        )
+        vizbench.build_leaderboard(folder / "board", out=site)
         loads = list(seconds_to_open(site / "index.html"))
         print(f"open the page: median {statistics.median(loads):.2f} s, worst {max(loads):.2f} s")
 

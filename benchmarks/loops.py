@@ -3,10 +3,9 @@
 import time
 from itertools import islice
 
-import datasets
 import numpy as np
-import timm
 import torch
+from peers import loader
 
 from vizbench.core.metrics import score
 from vizbench.training.answers import Answers
@@ -72,22 +71,18 @@ class Setup:
         network = self.network()
         form = torch.channels_last if channels_last else torch.contiguous_format
         model = network.module.to(self.device, memory_format=form).train()
-        prepare = timm.data.create_transform(network.input_size, mean=[1], std=[1], crop_pct=1.0)
-        cache = self.dataset.path.parent / "cache"
-        rows = datasets.load_dataset(
-            str(self.dataset.path), self.config, split="train", cache_dir=cache
-        )
-        rows = rows.select_columns(["image", "label"]).with_transform(
-            lambda batch: batch | {"image": [prepare(image) for image in batch["image"]]}
-        )
-        on_gpu = self.device.type == "cuda"
-        loader = torch.utils.data.DataLoader(
-            rows, self.recipe.batch_size, shuffle=True, num_workers=loaders, pin_memory=on_gpu
+        batches = loader(
+            self.dataset.path,
+            self.config,
+            "train",
+            shuffle=True,
+            num_workers=loaders,
+            pin_memory=self.device.type == "cuda",
         )
         optimizer = torch.optim.AdamW(model.parameters())
 
         def stepping():
-            for batch in loader:
+            for batch in batches:
                 images = batch["image"].to(self.device, memory_format=form, non_blocking=True)
                 with torch.autocast(self.device.type, torch.bfloat16, mixed):
                     logits = model(images)

@@ -1,6 +1,6 @@
 """Accuracy and speed of `vizbench.sets`.
 
-    python benchmarks/sets.py recovery scaling
+    python benchmarks/sets.py recovery
     python benchmarks/sets.py nba exact clicks --box-scores nba_2014_15_box_scores.csv
     python benchmarks/sets.py displays --run RUN
 
@@ -8,15 +8,14 @@
 """
 
 import argparse
-import math
 import shutil
-import time
 from itertools import cycle, pairwise
 from unittest.mock import patch
 
 import nba as box_scores
 import numpy as np
 import torch
+from measuring import timed
 from scipy.stats import norm
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression
@@ -34,12 +33,6 @@ from vizbench.sets.settings import DISPLAY_SETTINGS
 
 SEEDS = range(5)
 VALIDATION_DAYS = ["2014-12-20", "2015-01-10", "2015-02-01", box_scores.SPLIT_DAY]
-
-
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return time.perf_counter() - start, result
 
 
 def fit_season(season, **settings):
@@ -158,16 +151,6 @@ def recovery(options):
         )
 
 
-def scaling(options):
-    sets.fit(**world(100).tables, steps=1)
-    before = math.nan
-    for count in (200, 2_000, 20_000):
-        seconds, _ = timed(sets.fit, **world(count).tables)
-        ratio = "" if math.isnan(before) else f", {seconds / before:.1f}× the last"
-        print(f"{count:,} sets: {seconds:.1f} s{ratio}")
-        before = seconds
-
-
 def displays(options):
     """Fit on half of a run's held-out displays, and predict the other half."""
     data = read_displays([options.run])
@@ -223,10 +206,7 @@ def clicks(options):
 
 
 def main():
-    parts = {
-        part.__name__: part
-        for part in (recovery, nba, validation, displays, exact, scaling, clicks)
-    }
+    parts = {part.__name__: part for part in (recovery, nba, validation, displays, exact, clicks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--box-scores")
