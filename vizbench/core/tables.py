@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import compress, zip_longest
+from itertools import chain, compress
 from pathlib import Path
 
 from vizbench.core.errors import VizbenchError
@@ -26,7 +26,6 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
 """How spreadsheets, R and pandas write an empty cell, in lower case."""
 
 Header = Sequence[str]
-Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -52,15 +51,15 @@ class Table:
     def numbers(self, column: str, alongside: Header = ()) -> list[float]:
         """The column as numbers. Those `alongside` help to tell which mark is the decimal one."""
         cells = self.columns[column]
-        evidence = [cell for name in (column, *alongside) for cell in self.columns[name]]
-        if "," not in "".join(evidence):
+        evidence = [self.columns[name] for name in {column, *alongside}]
+        if not any("," in "".join(others) for others in evidence):
             with suppress(ValueError):  # the usual case, ten times as fast
                 if all(map(math.isfinite, plain := list(map(float, cells)))):
                     return plain
         # 1,234 could be either; another cell such as 0,5 or 1.234,5 shows that commas are decimal.
         decimal_commas = any(
             cell.rfind(",") > cell.rfind(".") and not AMBIGUOUS_NUMBER.fullmatch(cell)
-            for cell in evidence
+            for cell in chain(*evidence)
         )
         values = []
         for row, cell in enumerate(cells):
@@ -160,11 +159,11 @@ def _headerless(name: str, lines: Sequence[str]) -> Table:
     sample = [line for line in bare[start : start + LINES_BEFORE_HEADER] if line.strip()]
     # Commas come late: beside another delimiter they are decimal marks.
     splitting = (d for d in "\t;|, " if 2 * sum(d in line for line in sample) >= len(sample))
-    rows = list(_rows(name, bare, start, next(splitting, "\t")))
-    columns = zip_longest(*(cells for _, cells in rows), fillvalue="")
-    filled = [list(cells) for cells in columns if any(cells)]
+    rows = _rows(name, bare, start, next(splitting, "\t"))
+    columns = (_column(rows.values(), at) for at in range(max(map(len, rows.values()), default=0)))
+    filled = [cells for cells in columns if any(cells)]
     numbered = {str(number): cells for number, cells in enumerate(filled, start=1)}
-    return Table(name, numbered, [line for line, _ in rows])
+    return Table(name, numbered, list(rows))
 
 
 def _repeated(name: str, column: str) -> VizbenchError:
@@ -183,19 +182,25 @@ def _needs_header(name: str, lines: Sequence[str], required: Header) -> Vizbench
     return VizbenchError(f"{name} needs a header with the columns {', '.join(required)}; {found}.")
 
 
-def _rows(name: str, lines: Sequence[str], start: int, delimiter: str) -> Iterator[Row]:
+def _rows(name: str, lines: Sequence[str], start: int, delimiter: str) -> dict[int, list[str]]:
+    """The cells, not yet stripped, of each row that is not blank, by the line that it starts on."""
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    line = start + 1
+    rows, line = {}, start + 1
     try:
-        for raw in reader:
+        for cells in reader:
             last = start + reader.line_num
             if last > line and '"' not in lines[last - 1]:
                 raise csv.Error("a cell runs to the end of the file")
-            if any(cells := [cell.strip() for cell in raw]):
-                yield line, cells
+            if "".join(cells).strip():
+                rows[line] = cells
             line = last + 1
     except csv.Error as error:
         raise VizbenchError(f"{name}, line {line}: {error}. Close its quote.") from None
+    return rows
+
+
+def _column(rows: Iterable[list[str]], at: int) -> list[str]:
+    return [cells[at].strip() if at < len(cells) else "" for cells in rows]
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -249,20 +254,22 @@ def _body(
     header = [cell.lower() for cell in written]
     if repeated := [cell for cell in header if cell and header.count(cell) > 1]:
         raise _repeated(name, repeated[0])
-    rows, row_lines = [], []
-    for line, cells in _rows(name, lines, start, delimiter):
+    rows = _rows(name, lines, start, delimiter)
+    # Only rows that are too long, or start like a header or a comment, need a closer look.
+    opening = {header[0][:1], header[0][:1].upper(), "#", "%"}
+    doubtful = [n for n, c in rows.items() if len(c) > len(header) or c[0].lstrip()[:1] in opening]
+    for line in doubtful:
+        cells = [cell.strip() for cell in rows[line]]
         is_header = cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header
         if is_header or (COMMENT.match(cells[0]) and not any(cells[1:])):
-            continue
-        if any(cells[len(header) :]):
+            del rows[line]
+        elif any(cells[len(header) :]):
             raise VizbenchError(
                 f"{name}, line {line}: more cells than the header has columns. "
                 f"Quote cells that hold {delimiter!r}."
             )
-        rows.append(cells + [""] * (len(header) - len(cells)))
-        row_lines.append(line)
-    columns = {column: [row[at] for row in rows] for column, at in places.items()}
-    return Table(name, columns, row_lines, {column: written[at] for column, at in places.items()})
+    columns = {column: _column(rows.values(), at) for column, at in places.items()}
+    return Table(name, columns, list(rows), {column: written[at] for column, at in places.items()})
 
 
 def _headerless_pairs(name: str, lines: Sequence[str], columns: Header) -> Table | None:
@@ -273,21 +280,20 @@ def _headerless_pairs(name: str, lines: Sequence[str], columns: Header) -> Table
     delimiter = next((d for d in "\t;|, " if len(_cells(first, d)) > 1), None)
     if delimiter is None:
         return None
-    pairs, row_lines, widths = [], [], set()
-    for line, cells in _rows(name, bare, start, delimiter):
-        extra = [cell for cell in cells[2:] if cell]
+    rows, widths = _rows(name, bare, start, delimiter), set()
+    for cells in rows.values():
+        extra = [cell for raw in cells[2:] if (cell := raw.strip())]
         if len(extra) > MAX_NUMBERS_AFTER_PAIR or not all(map(NUMBER.fullmatch, extra)):
             return None
-        pairs.append([*cells, ""][:2])
-        row_lines.append(line)
         widths.add(len(extra))
-    names = [cell for pair in pairs for cell in pair]
+    ends = [_column(rows.values(), at) for at in (0, 1)]
+    names = [cell for pair in zip(*ends, strict=True) for cell in pair]
     unknown_header = not any(cell.isdigit() or cell in names[2:] for cell in names[:2])
     measurements = any(map(FRACTION.fullmatch, names))
     adjacency_lists = max(widths, default=0) > 1 and len(widths) > 1
     if unknown_header or not all(names[:2]) or measurements or adjacency_lists:
         return None
-    return Table(name, {columns[0]: names[::2], columns[1]: names[1::2]}, row_lines)
+    return Table(name, dict(zip(columns, ends, strict=True)), list(rows))
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:

@@ -18,9 +18,9 @@ from vizbench.core.tables import Table
 from vizbench.tracks.axis import SECOND, UNNAMED, Axis, Clock, to_ticks
 from vizbench.tracks.blocks import SCORE, Blocks
 from vizbench.tracks.columns import (
+    MISSING,
     ROLES,
     attribute_name,
-    filled,
     missing_column,
     other_recording_columns,
     read_columns,
@@ -208,7 +208,7 @@ def _groups(
         labels = table.columns.get("label", [UNLABELLED] * len(table.lines))
         yield {}, np.arange(len(labels)), {"label": np.array(labels, object), **attributes}
         return
-    if SCORE in table.columns and any(filled(table, SCORE)):
+    if SCORE in table.columns and any(cell.lower() not in MISSING for cell in table.columns[SCORE]):
         attributes = {SCORE: np.array(table.numbers(SCORE)), **attributes}
     roles = [role for role in GROUPING if any(table.columns.get(role, []))]
     members = defaultdict(list)

@@ -78,7 +78,8 @@ def _in_seconds(cells: list[str]) -> list[str]:
         hours, minutes, seconds = (float((n or "0").replace(",", ".")) for n in found.groups())
         return f"{hours * 3600 + minutes * 60 + seconds:.9f}"
 
-    return list(map(convert, cells)) if re.search("[:s]", "".join(cells)) else cells
+    text = "".join(cells)
+    return list(map(convert, cells)) if ":" in text or "s" in text else cells
 
 
 def _split_date(cell: str) -> tuple[str, re.Match[str]] | None:
