@@ -256,7 +256,7 @@ def _body(
         raise _repeated(name, repeated[0])
     rows = _rows(name, lines, start, delimiter)
     # Only rows that are too long, or start like a header or a comment, need a closer look.
-    opening = {header[0][:1], header[0][:1].upper(), "#", "%"}
+    opening = {header[0][:1], written[0][:1].upper(), "#", "%"}
     doubtful = [n for n, c in rows.items() if len(c) > len(header) or c[0].lstrip()[:1] in opening]
     for line in doubtful:
         cells = [cell.strip() for cell in rows[line]]
