@@ -209,3 +209,12 @@ def test_an_oversized_file_is_refused_unread(saved, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
     with pytest.raises(VizbenchError, match="limit"):
         read_graph(saved("a.gexf", "not even XML at all"))
+
+
+@pytest.mark.parametrize(
+    ("other", "mentioned"), [("ZOË.", True), ("Zoe\u0308", True), ("Zo", False)]
+)
+def test_names_that_look_alike_stay_two_nodes_and_are_mentioned(tmp_path, capsys, other, mentioned):
+    (file := tmp_path / "edges.csv").write_text(f"source,target\nZoë,1.1\n11,{other}", "utf-8")
+    assert len(read_graph(file).ids) == 4
+    assert ("are read as two nodes" in capsys.readouterr().err) == mentioned

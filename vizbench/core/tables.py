@@ -4,14 +4,16 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, compress
+from itertools import chain, compress, filterfalse
 from pathlib import Path
 
 from vizbench.core.errors import VizbenchError
 from vizbench.core.files import PathLike, write_text
+from vizbench.core.progress import note
 
 MAX_TEXT_BYTES = 500 * 2**20
 DELIMITERS = ",;\t|"
@@ -47,6 +49,15 @@ class Table:
 
     def mistake(self, row: int, problem: object) -> VizbenchError:
         return VizbenchError(f"{self.place(row)}: {problem}")
+
+    def mention_lookalikes(self, names: Iterable[str], things: str) -> None:
+        """Names that differ only in case, punctuation or how an accent is stored may be slips."""
+        seen: dict[str, str] = {}
+        for name in filterfalse(str.isdigit, dict.fromkeys(names)):
+            plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+            if plain and not plain.isdigit() and seen.setdefault(plain, name) != name:
+                note(f"{self.name}: {seen[plain]!r} and {name!r} are read as two {things}.")
+                return
 
     def numbers(self, column: str, alongside: Header = ()) -> list[float]:
         """The column as numbers. Those `alongside` help to tell which mark is the decimal one."""

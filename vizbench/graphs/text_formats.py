@@ -47,6 +47,7 @@ def read_edge_table(path: Path) -> Listing:
         if not all(edge):
             raise table.mistake(row, "an edge needs two nodes. Fill in or remove the row.")
     nodes = [ListedNode(node) for node in dict.fromkeys(end for edge in edges for end in edge)]
+    table.mention_lookalikes((node.id for node in nodes), "nodes")
     directed = any(kind.lower() == "directed" for kind in table.columns.get("type", ()))
     return Listing(nodes, edges, directed)
 

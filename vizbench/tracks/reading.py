@@ -1,8 +1,6 @@
 """Tracks from tables of intervals or of sliding-window scores."""
 
 import math
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -124,12 +122,7 @@ def _mention_slips(table: Table) -> None:
     if "" in labels and any(labels):
         place = table.place(labels.index(""))
         note(f"{place}: rows without a label form the class {UNLABELLED!r}.")
-    seen: dict[str, str] = {}
-    for label in dict.fromkeys(labels):
-        plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", label).casefold())
-        if plain and seen.setdefault(plain, label) != label:
-            note(f"{table.name}: {seen[plain]!r} and {label!r} are read as two classes.")
-            return
+    table.mention_lookalikes(labels, "classes")
 
 
 def _recording_places(table: Table, names: tuple[str, ...]) -> Ticks:
