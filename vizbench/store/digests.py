@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,16 @@ from vizbench.store.columns import Fields
 ID_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 
 
+@cache
+def _name_of(dtype: np.dtype) -> str:
+    return dtype.name  # which NumPy takes microseconds to spell
+
+
 def content_bytes(fields: Fields) -> bytes:
     parts = []
     for name, value in sorted(fields.items()):
         if isinstance(value, np.ndarray) and value.dtype.kind != "U":
-            parts += [f"{name}{value.dtype.name}{value.shape}".encode(), value.tobytes()]
+            parts += [f"{name}{_name_of(value.dtype)}{value.shape}".encode(), value.tobytes()]
         elif value is not None:
             parts.append(f"{name}={np.asarray(value).tolist()!r}".encode())
     return b"\x1f".join(parts)

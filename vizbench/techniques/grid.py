@@ -54,8 +54,9 @@ def grid(
             f"the grid needs {stimuli.colors.max() + 1} colours and {stimuli.shapes.max() + 1} "
             f"shapes, but there are {len(tiles)} and {len(SHAPES)}. Give a longer palette."
         )
-    cells = tiles[stimuli.colors, stimuli.shapes].reshape(side, side, cell, cell * 3)
-    image = cells.swapaxes(1, 2).reshape(side * cell, side * cell, 3)
+    kinds = stimuli.colors.astype(np.intp) * len(SHAPES) + stimuli.shapes
+    rows = kinds.reshape(side, 1, side) * cell + np.arange(cell)[:, None]
+    image = tiles.reshape(-1, cell * 3).take(rows, axis=0).reshape(side * cell, side * cell, 3)
     if spare := size - side * cell:
         border = (spare // 2, spare - spare // 2)
         image = np.pad(image, (border, border, (0, 0)), constant_values=255)
