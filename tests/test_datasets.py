@@ -78,12 +78,13 @@ def test_digests_do_not_depend_on_workers_or_cpu(tmp_path):
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     spread = result(*arguments, "--workers", 2, "--out", tmp_path / "spread", **generic)
     assert spread["digests"] == alone
+    assert Dataset.open(tmp_path / "spread").manifest.audit == vizbench.audit(tmp_path / "alone")
 
 
 def test_workers_keep_numbas_cache_and_verify_as_one_process_does(small, monkeypatch):
     compiled = counting._graph_of_split
     assert run_jobs([lambda: compiled.stats.cache_path], 1, print) == [compiled.stats.cache_path]
-    monkeypatch.setattr(verify, "ROWS_WORTH_WORKERS", 0)
+    monkeypatch.setattr(verify, "CHECKED_ROWS_WORTH_WORKERS", 0)
     assert vizbench.verify(small).digests == small.digests
 
 

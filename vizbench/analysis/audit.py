@@ -1,8 +1,10 @@
 """Whether a label can be told without reading the picture, and whether the splits leak."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,7 @@ from PIL import Image
 
 from vizbench.analysis.leaks import shared_images, shared_instances
 from vizbench.core.metrics import score, skill_metric, title
+from vizbench.core.workers import run_jobs
 from vizbench.store import png
 from vizbench.store.audit_record import Audit, Probe
 from vizbench.store.dataset import Dataset
@@ -24,34 +27,35 @@ INK_LEVELS = 32
 MOST_CATEGORIES = 100
 
 
-def audit_dataset(dataset: Dataset, configs: Sequence[str] | None = None) -> Audit:
+def audit_dataset(
+    dataset: Dataset, configs: Sequence[str] | None = None, workers: int = 1
+) -> Audit:
     manifest, task = dataset.manifest, dataset.manifest.task
-    rows = {split: dataset.rows(split) for split in manifest.sizes}
-    probes, failures = _blind_probes(task, rows)
-    uneven = [split for split in rows if not is_balanced(task, rows[split]["label"])]
+    configs = list(manifest.techniques) if configs is None else configs
+    jobs: list[Callable[[], Any]] = [partial(shared_instances, dataset), partial(_blind, dataset)]
+    jobs += [partial(_picture_probes, dataset, config) for config in configs]
+    jobs += [partial(shared_images, dataset, config) for config in configs]
+    (shared, repeated), (probes, failures, uneven), *of_pictures = run_jobs(
+        jobs, workers, lambda done: None, in_process=workers == 1
+    )
     if uneven:
         failures.append(f"Labels are not equally frequent in {', '.join(uneven)}.")
-    shared, repeated = shared_instances(dataset)
     if shared:
         what = "isomorphic to a graph" if manifest.instance_type == "graph" else "equal to one"
         failures.append(f"{shared:,} held-out instances are {what} in another split.")
     remarks = []
     if repeated > manifest.sizes["test"] / 20:
         remarks.append(f"{repeated:,} test instances repeat another, so intervals are too narrow.")
-    audit = Audit(
+    return Audit(
         instance_failures=failures,
         remarks=remarks,
         metric=task.metric,
         skill_metric=skill_metric(task.metric),
-        probes=probes,
+        probes=[*probes, *chain(*of_pictures[: len(configs)])],
         balanced=not uneven,
-        duplicate_images={},
+        duplicate_images=dict(zip(configs, of_pictures[len(configs) :], strict=True)),
         duplicate_instances=shared,
     )
-    for config in manifest.techniques if configs is None else configs:
-        audit.duplicate_images[config] = shared_images(dataset, config)
-        audit.probes += _picture_probes(dataset, config, rows)
-    return audit
 
 
 def is_balanced(task: TaskInfo, labels: NDArray) -> bool:
@@ -60,6 +64,13 @@ def is_balanced(task: TaskInfo, labels: NDArray) -> bool:
     if None in strata:
         return False
     return bool(np.ptp(np.bincount(np.array(strata), counts, task.labels.n_strata)) == 0)
+
+
+def _blind(dataset: Dataset) -> tuple[list[Probe], list[str], list[str]]:
+    """The probes that see no picture, their failures, and the splits that are not balanced."""
+    task, rows = dataset.manifest.task, {s: dataset.rows(s) for s in dataset.manifest.sizes}
+    uneven = [split for split in rows if not is_balanced(task, rows[split]["label"])]
+    return *_blind_probes(task, rows), uneven
 
 
 def _blind_probes(
@@ -97,9 +108,7 @@ def _numeric(values: NDArray) -> NDArray:
     return np.eye(len(names), dtype=np.float32)[codes] if len(names) <= MOST_CATEGORIES else codes
 
 
-def _picture_probes(
-    dataset: Dataset, config: str, rows: dict[str, dict[str, NDArray]]
-) -> list[Probe]:
+def _picture_probes(dataset: Dataset, config: str) -> list[Probe]:
     mode = "RGB" if dataset.manifest.channels[config] == 3 else "L"
     inks, thumbnails = [], []
     for split, limit in PICTURE_ROWS.items():
@@ -109,7 +118,9 @@ def _picture_probes(
             inks.append(np.reshape(image.histogram(), (-1, 256 // INK_LEVELS)).sum(axis=1))
             thumbnails.append(np.asarray(image.reduce(-(-image.width // THUMBNAIL_PIXELS))).ravel())
     task = dataset.manifest.task
-    known, held_out = (rows[split]["label"][:limit] for split, limit in PICTURE_ROWS.items())
+    known, held_out = (
+        dataset.rows(split, ["label"])["label"][:limit] for split, limit in PICTURE_ROWS.items()
+    )
     sources: dict[Literal["ink", "thumbnail"], list[NDArray]] = {
         "ink": inks,
         "thumbnail": thumbnails,

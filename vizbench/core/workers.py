@@ -27,6 +27,7 @@ POLL_SECONDS = 0.25
 SECONDS_TO_SAVE = 30
 ROWS_WORTH_WORKERS = 3000
 """Fewer graphs than this are laid out in the time that workers take to start."""
+CHECKED_ROWS_WORTH_WORKERS = 15_000
 WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -36,6 +37,7 @@ WORKER_ENVIRONMENT = {
 
 remote_executor: ContextVar[Executor | None] = ContextVar("remote_executor", default=None)
 """Where it is set, all jobs go there."""
+_kept_executor: ContextVar[Executor | None] = ContextVar("kept_executor", default=None)
 
 
 def worker_count(asked: int | None, option: str = "--workers") -> int:
@@ -59,7 +61,8 @@ def run_jobs(
             results.append(job())
             watch(list(range(len(results))))
         return results
-    with nullcontext(remote) if remote else _local_executor(min(workers, len(jobs))) as executor:
+    running = remote or _kept_executor.get()
+    with nullcontext(running) if running else kept_workers(min(workers, len(jobs))) as executor:
         files = [path for path in plugins.loaded_files if path.is_file()]
         futures = [executor.submit(_run, files, _pickled(job)) for job in jobs]
         pending = set(futures)
@@ -76,7 +79,8 @@ def run_jobs(
 
 
 @contextmanager
-def _local_executor(workers: int) -> Iterator[Executor]:
+def kept_workers(workers: int) -> Iterator[Executor]:
+    """Within this block, all jobs go to the same processes."""
     # loky starts fresh interpreters but, unlike multiprocessing, does not run the user's script
     # again in them, so scripts need no `__main__` guard and notebooks work.
     executor = loky.ProcessPoolExecutor(
@@ -86,9 +90,11 @@ def _local_executor(workers: int) -> Iterator[Executor]:
         initargs=(os.getpid(),),
         env=WORKER_ENVIRONMENT,
     )
+    token = _kept_executor.set(executor)
     try:
         yield executor
     finally:
+        _kept_executor.reset(token)
         executor.shutdown(kill_workers=True)
 
 

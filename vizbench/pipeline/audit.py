@@ -2,6 +2,7 @@
 
 from vizbench.analysis.audit import audit_dataset
 from vizbench.core.files import PathLike
+from vizbench.core.workers import CHECKED_ROWS_WORTH_WORKERS, worker_count
 from vizbench.pipeline.locations import open_dataset
 from vizbench.store.audit_record import Audit
 
@@ -14,4 +15,5 @@ def audit(dataset: PathLike) -> Audit:
     data = open_dataset(dataset)
     for config in data.digests:
         data.check(config)
-    return audit_dataset(data)
+    large = data.manifest.size > CHECKED_ROWS_WORTH_WORKERS
+    return audit_dataset(data, workers=worker_count(None) if large else 1)

@@ -6,6 +6,7 @@ them again, and nothing that the folder held is touched until its replacement is
 
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from vizbench.analysis.audit import audit_dataset
@@ -13,7 +14,7 @@ from vizbench.core.errors import VizbenchError
 from vizbench.core.files import claimed
 from vizbench.core.progress import progress
 from vizbench.core.technique import Technique
-from vizbench.core.workers import ROWS_WORTH_WORKERS, run_jobs
+from vizbench.core.workers import ROWS_WORTH_WORKERS, kept_workers, run_jobs
 from vizbench.pipeline.drawing import Painter, check_image_folder, try_out
 from vizbench.pipeline.sampling import FIRST_ROWS, Source
 from vizbench.pipeline.shard_jobs import ShardJob, Written
@@ -42,8 +43,8 @@ def build_dataset(
     painters = [
         try_out(t, source.first_rows, source.design, source.build) for t in functions if source
     ]
-    with claimed(folder, DatasetManifest.KIND, DatasetManifest.FILE):
-        builder = _Builder(folder, source, workers, overwrite)
+    with claimed(folder, DatasetManifest.KIND, DatasetManifest.FILE), ExitStack() as stack:
+        builder = _Builder(folder, source, workers, overwrite, stack)
         later = [t for t in techniques if source is None or t not in functions]
         if later and source:
             builder.add([])  # pictures from a folder are checked against the instances' ids
@@ -54,7 +55,10 @@ def build_dataset(
 
 
 class _Builder:
-    def __init__(self, folder: Path, source: Source | None, workers: int, overwrite: bool) -> None:
+    def __init__(
+        self, folder: Path, source: Source | None, workers: int, overwrite: bool, stack: ExitStack
+    ) -> None:
+        self.stack, self.running = stack, 1
         self.folder, self.source, self.workers, self.overwrite = folder, source, workers, overwrite
         self.old = Dataset.open(folder) if source is None or DatasetManifest.is_in(folder) else None
         self.kept = self.old
@@ -121,13 +125,16 @@ class _Builder:
         ]
         built_in = all(p.record.origin == "built-in" for p in painters)
         quick = self.design.size <= (ROWS_WORTH_WORKERS if built_in else FEWEST_ROWS_SHARED)
+        if not quick and self.running == 1 < self.workers:  # they stay on for the audit
+            self.running = min(self.workers, len(jobs))
+            self.stack.enter_context(kept_workers(self.running))
         what = ", ".join(p.technique.config for p in painters) or INSTANCES
         with progress(f"Generating {self.design.size:,} × {what}", self.design.size) as update:
             results = run_jobs(
                 jobs,
-                self.workers,
+                self.running,
                 lambda done: update(sum(self.shards[index].rows for index in done)),
-                in_process=self.workers == 1 or quick,
+                in_process=self.running == 1,
             )
         self.written |= {config: [result[config] for result in results] for config in results[0]}
 
@@ -152,7 +159,7 @@ class _Builder:
         manifest.write(self.folder)
         shutil.rmtree(self.folder / STAGING, ignore_errors=True)
         dataset = Dataset(self.folder, manifest)
-        manifest.audit = audit_dataset(dataset)
+        manifest.audit = audit_dataset(dataset, workers=self.running)
         manifest.write(self.folder)
         write_dataset_card(dataset)
         return dataset

@@ -13,12 +13,10 @@ from vizbench.core.plugins import blamed_on
 from vizbench.core.progress import progress
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.task import Task
-from vizbench.core.workers import ROWS_WORTH_WORKERS, run_jobs, worker_count
+from vizbench.core.workers import CHECKED_ROWS_WORTH_WORKERS, run_jobs, worker_count
 from vizbench.pipeline.locations import is_installed, open_dataset_or_run
 from vizbench.store.dataset import Dataset
 from vizbench.store.run import Run
-
-CHECKED_PER_ROW_DRAWN = 4
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def verify(folder: PathLike, *, task: TaskLike | None = None) -> Verification:
 def _check_digests(dataset: Dataset) -> None:
     shards = [path for config in dataset.digests for _, path in dataset.shards(config)]
     jobs = [partial(dataset.row_digests, shard) for shard in shards]
-    small = dataset.manifest.size < CHECKED_PER_ROW_DRAWN * ROWS_WORTH_WORKERS
+    small = dataset.manifest.size < CHECKED_ROWS_WORTH_WORKERS
     with progress(f"Verifying {dataset.path}", len(jobs)) as update:
         found = run_jobs(jobs, worker_count(None), lambda done: update(len(done)), in_process=small)
     for config in dataset.digests:

@@ -58,9 +58,9 @@ class Dataset:
     ) -> Iterator[pa.Table]:
         return (read_shard(path, columns) for _, path in self.shards(config, split))
 
-    def rows(self, split: str) -> dict[str, NDArray]:
-        """A split's ids, labels and parameters."""
-        names = ["id", "label", *self.manifest.parameters]
+    def rows(self, split: str, names: Sequence[str] = ()) -> dict[str, NDArray]:
+        """A split's ids, labels and parameters, or the named ones."""
+        names = names or ["id", "label", *self.manifest.parameters]
         return as_arrays(pa.concat_tables(self.tables(INSTANCES, split, names)))
 
     def pngs(self, config: str, split: str, limit: int | None = None) -> list[bytes]:
