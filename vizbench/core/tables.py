@@ -28,6 +28,7 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
 """How spreadsheets, R and pandas write an empty cell, in lower case."""
 
 Header = Sequence[str]
+Row = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -193,7 +194,7 @@ def _needs_header(name: str, lines: Sequence[str], required: Header) -> Vizbench
     return VizbenchError(f"{name} needs a header with the columns {', '.join(required)}; {found}.")
 
 
-def _rows(name: str, lines: Sequence[str], start: int, delimiter: str) -> dict[int, list[str]]:
+def _rows(name: str, lines: Sequence[str], start: int, delimiter: str) -> dict[int, Row]:
     """The cells, not yet stripped, of each row that is not blank, by the line that it starts on."""
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
     rows, line = {}, start + 1
@@ -203,14 +204,14 @@ def _rows(name: str, lines: Sequence[str], start: int, delimiter: str) -> dict[i
             if last > line and '"' not in lines[last - 1]:
                 raise csv.Error("a cell runs to the end of the file")
             if "".join(cells).strip():
-                rows[line] = cells
+                rows[line] = tuple(cells)  # the garbage collector would keep searching lists
             line = last + 1
     except csv.Error as error:
         raise VizbenchError(f"{name}, line {line}: {error}. Close its quote.") from None
     return rows
 
 
-def _column(rows: Iterable[list[str]], at: int) -> list[str]:
+def _column(rows: Iterable[Row], at: int) -> list[str]:
     return [cells[at].strip() if at < len(cells) else "" for cells in rows]
 
 
