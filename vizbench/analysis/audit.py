@@ -32,7 +32,10 @@ def audit_dataset(
 ) -> Audit:
     manifest, task = dataset.manifest, dataset.manifest.task
     configs = list(manifest.techniques) if configs is None else configs
-    jobs: list[Callable[[], Any]] = [partial(shared_instances, dataset), partial(_blind, dataset)]
+    jobs: list[Callable[[], Any]] = [
+        partial(shared_instances, dataset),
+        partial(_label_checks, dataset),
+    ]
     jobs += [partial(_picture_probes, dataset, config) for config in configs]
     jobs += [partial(shared_images, dataset, config) for config in configs]
     (shared, repeated), (probes, failures, uneven), *of_pictures = run_jobs(
@@ -66,7 +69,7 @@ def is_balanced(task: TaskInfo, labels: NDArray) -> bool:
     return bool(np.ptp(np.bincount(np.array(strata), counts, task.labels.n_strata)) == 0)
 
 
-def _blind(dataset: Dataset) -> tuple[list[Probe], list[str], list[str]]:
+def _label_checks(dataset: Dataset) -> tuple[list[Probe], list[str], list[str]]:
     """The probes that see no picture, their failures, and the splits that are not balanced."""
     task, rows = dataset.manifest.task, {s: dataset.rows(s) for s in dataset.manifest.sizes}
     uneven = [split for split in rows if not is_balanced(task, rows[split]["label"])]

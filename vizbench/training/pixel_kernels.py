@@ -36,7 +36,7 @@ def scale_rows(pixels: NDArray, scale: NDArray, shift: NDArray, out: NDArray) ->
 def patch_cutter(side: int, channels: int, tones: int, gain: float) -> Callable[..., None]:
     """From bands of `side` pixel rows to each patch's pixels, followed by its shares of tones.
 
-    The sizes are compiled in, since loops this short are otherwise three times slower.
+    The sizes are compiled in, so that loops this short can be unrolled.
     """
     run, step = side * channels, side // 2
 
