@@ -209,3 +209,10 @@ def test_users_text_stays_text(tmp_path, cli, page):
     page.goto((tmp_path / "out" / "report.html").as_uri())
     assert hostile in page.inner_text("#table-techniques") and page.locator("script").count() == 0
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+
+
+def test_a_technique_with_a_stray_full_stop_is_mentioned(analyze, capsys):
+    analyze(HEADER, "p1,bar,1,1", "p2,BAR,1,2", "p1,pie,1,1")
+    assert "read as two" not in capsys.readouterr().err
+    analyze(HEADER, "p1,bar,1,1", "p2,bar.,1,2", "p1,pie,1,1")
+    assert "'bar' and 'bar.' are read as two techniques" in capsys.readouterr().err

@@ -197,6 +197,7 @@ def _techniques(table: Table, official: list[str]) -> NDArray[np.str_]:
             f"{table.name} has {count:,} techniques ({some(written, 3)}), and the limit is "
             f"{MOST_TECHNIQUES}. Check which column is named technique."
         )
+    table.mention_lookalikes(unified.values(), "techniques")
     return np.array([unified[name] for name in table.columns["technique"]])
 
 
