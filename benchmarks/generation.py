@@ -22,8 +22,8 @@ from PIL import Image, ImageDraw
 
 from vizbench import layout
 from vizbench.core.plugins import load_name
-from vizbench.core.workers import worker_count
-from vizbench.pipeline.sampling import plan_source
+from vizbench.execution.workers import worker_count
+from vizbench.generation.sampling import plan_source
 from vizbench.store.dataset import Dataset
 from vizbench.tasks.counting import PAPER_DESIGN
 

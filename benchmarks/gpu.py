@@ -13,7 +13,7 @@ import numpy as np
 from loops import Setup
 
 import vizbench
-from vizbench.core.workers import worker_count
+from vizbench.execution.workers import worker_count
 from vizbench.training.runs import run_predictions
 
 

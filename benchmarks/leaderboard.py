@@ -19,7 +19,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import vizbench
-from vizbench.core.files import write_bytes
+from vizbench.files.writing import write_bytes
 from vizbench.leaderboard import entries
 from vizbench.leaderboard.scoring import score_file
 from vizbench.store.audit_record import combine_audits

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vizbench.core.tables import read_table, write_csv
+from vizbench.files.tables import read_table, write_csv
 
 SPLIT_DAY = "2015-03-01"
 STATS = ["fg", "fga", "fg3", "fg3a", "ft", "fta", "orb", "drb", "ast", "stl", "blk", "tov", "pf"]

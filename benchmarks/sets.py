@@ -25,7 +25,7 @@ from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 from synthetic_sets import distance_correlation, world
 
 from vizbench import sets
-from vizbench.core.progress import console
+from vizbench.execution.progress import console
 from vizbench.sets import network
 from vizbench.sets.displays import read_displays
 from vizbench.sets.fitting import fit_model

@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from vizbench.pipeline.official import official_dataset
+from vizbench.generation.planning import official_dataset
 from vizbench.store.comparison import run_folder
 from vizbench.store.dataset_card import CARD_FILES
 from vizbench.store.run import RUN_FILES, Run

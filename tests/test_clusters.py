@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from vizbench.analysis.visual_clusters import Matcher, Shape, dense_groups
+from vizbench.cluster_maps.retrieval import Matcher, Shape, dense_groups
+from vizbench.cluster_maps.verb import clusters
 from vizbench.core.errors import VizbenchError
 from vizbench.core.instances import Graph
 from vizbench.core.streams import keyed_bits
 from vizbench.graphs.communities import clique_percolation
 from vizbench.graphs.forceatlas2 import forceatlas2
 from vizbench.graphs.stretching import bridge_cluster_graph
-from vizbench.pipeline.clusters import clusters
 
 
 @pytest.fixture
@@ -173,5 +173,5 @@ def test_the_command_prints_one_json_object(cli, saved, tmp_path):
 
 
 def test_torch_is_not_imported():
-    code = "import sys, vizbench.pipeline.clusters; print('torch' in sys.modules)"
+    code = "import sys, vizbench.cluster_maps.verb; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

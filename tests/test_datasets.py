@@ -10,7 +10,7 @@ import pytest
 from processes import python, result
 
 import vizbench
-from vizbench.core.workers import run_jobs
+from vizbench.execution.workers import run_jobs
 from vizbench.pipeline import verify
 from vizbench.store.dataset import Dataset
 from vizbench.tasks import counting

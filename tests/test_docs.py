@@ -17,7 +17,7 @@ from tiny_suite import BAR
 
 import vizbench
 from vizbench.cli.main import app
-from vizbench.pipeline import sampling
+from vizbench.generation import sampling
 from vizbench.store.dataset import Dataset
 from vizbench.training import recipes
 

@@ -12,7 +12,7 @@ import torch
 from processes import result, start, wait_for
 
 import vizbench
-from vizbench.core.files import claimed, first_free
+from vizbench.files.writing import first_free, holding_folder
 from vizbench.store import shards
 from vizbench.training.loop import Learner
 
@@ -99,7 +99,7 @@ def test_a_full_disk_is_one_line_and_loses_nothing(cli, tmp_path, monkeypatch):
 
 
 def test_a_second_command_on_one_folder_is_refused(cli, tmp_path):
-    with claimed(tmp_path, "dataset"):
+    with holding_folder(tmp_path, "dataset"):
         assert "Another vizbench command" in cli("generate", TASK, "--out", tmp_path, code=2).err
 
 

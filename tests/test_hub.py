@@ -5,7 +5,7 @@ import json
 import pytest
 
 import vizbench
-from vizbench.pipeline.sampling import plan_source
+from vizbench.generation.sampling import plan_source
 from vizbench.store.hub import HubName
 from vizbench.store.suite import PACKAGED, SuiteManifest
 

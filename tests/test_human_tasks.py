@@ -14,7 +14,7 @@ from vizbench.analysis.verdicts import _summary
 from vizbench.core.instances import Record
 from vizbench.core.metrics import all_scores, gain
 from vizbench.core.resolve import resolve_task, resolve_technique
-from vizbench.pipeline.sampling import plan_source
+from vizbench.generation.sampling import plan_source
 from vizbench.store.digests import short_digest
 
 ORACLES = {

@@ -10,8 +10,8 @@ import pytest
 from scipy import stats
 
 import vizbench
+from vizbench.generation.locations import open_dataset
 from vizbench.leaderboard.ranking import overall_ranks, score_interval, shared_ranks
-from vizbench.pipeline.locations import open_dataset
 
 HOSTILE = '=1+1 </script><img src=x onerror="alert(1)">'
 

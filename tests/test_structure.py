@@ -9,14 +9,19 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     ["core"],
+    ["files"],
+    ["execution"],
     ["graphs"],
     ["tasks", "techniques"],
     ["store"],
+    ["generation"],
     ["models"],
     ["training"],
+    ["observers"],
     ["analysis"],
     ["reporting", "web"],
     ["pipeline"],
+    ["cluster_maps"],
     ["evaluate_metrics", "leaderboard", "reproduction", "sets", "study", "tracks"],
     ["cli"],
 ]
@@ -43,6 +48,10 @@ def test_imports_point_up_the_layers():
         if HEIGHTS.get(target[1], -1) >= HEIGHTS[package]
     ]
     assert against == []
+
+
+def test_no_verb_borrows_from_another():
+    assert not [file for file, package, target in imports() if package == "pipeline" in target]
 
 
 def test_three_packages_import_torch():

@@ -17,8 +17,8 @@ from sklearn.metrics import cohen_kappa_score
 
 import vizbench
 from vizbench import VizbenchError, study
+from vizbench.analysis.gathering import gather_results
 from vizbench.core.streams import keyed_bits
-from vizbench.pipeline.report import gather_results
 from vizbench.study import analyzing, planning
 from vizbench.study.counterbalancing import williams_orders, within_subjects
 from vizbench.study.selection import pick_trials

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.tables import read_pairs, read_roles, read_table, write_csv
+from vizbench.files.tables import read_pairs, read_roles, read_table, write_csv
 
 
 @pytest.fixture

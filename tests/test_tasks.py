@@ -8,7 +8,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 import vizbench
-from vizbench.pipeline.sampling import plan_source
+from vizbench.generation.sampling import plan_source
 from vizbench.tasks import outliers
 
 ANSWERS = {

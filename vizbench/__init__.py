@@ -19,7 +19,7 @@ _HOMES = {
     "bridge_cluster_graph": "graphs.stretching",
     "audit": "pipeline.audit",
     "catalogue": "pipeline.catalogue",
-    "clusters": "pipeline.clusters",
+    "clusters": "cluster_maps.verb",
     "compare": "pipeline.compare",
     "evaluate": "pipeline.evaluate",
     "export": "pipeline.export",
@@ -43,6 +43,7 @@ __all__ = list(_HOMES)
 _HOMES |= {name: name for name in ("sets", "study", "tracks")}
 
 if TYPE_CHECKING:
+    from vizbench.cluster_maps.verb import clusters as clusters
     from vizbench.core.errors import VizbenchError as VizbenchError
     from vizbench.core.instances import Graph as Graph
     from vizbench.core.instances import Grid as Grid
@@ -61,7 +62,6 @@ if TYPE_CHECKING:
     from vizbench.leaderboard.submitting import submit as submit
     from vizbench.pipeline.audit import audit as audit
     from vizbench.pipeline.catalogue import catalogue as catalogue
-    from vizbench.pipeline.clusters import clusters as clusters
     from vizbench.pipeline.compare import compare as compare
     from vizbench.pipeline.evaluate import evaluate as evaluate
     from vizbench.pipeline.export import export as export

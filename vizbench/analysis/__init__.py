@@ -1,1 +1,1 @@
-"""What predictions and pictures say: verdicts, audits, difficulty, clusters."""
+"""What answers show: rankings, verdicts and difficulty."""

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.labels import Label, Labels
-from vizbench.core.tables import AMBIGUOUS_NUMBER, Table, read_table
+from vizbench.files.tables import AMBIGUOUS_NUMBER, Table, read_table
 from vizbench.store.dataset import Dataset
 
 COLUMNS = ["id", "prediction"]
@@ -71,7 +71,7 @@ def _check_ids(name: str, ids: list[str], wanted: list[str], split: str) -> None
         "missing": [instance_id for instance_id in wanted if instance_id not in counts],
     }
     if found := [
-        f"{len(some_ids):,} {kind}: {some([_shown(one) for one in some_ids])}"
+        f"{len(some_ids):,} {kind}: {first_few([_shown(one) for one in some_ids])}"
         for kind, some_ids in problems.items()
         if some_ids
     ]:
@@ -98,7 +98,7 @@ def _classes(table: Table, labels: Labels) -> list[str]:
     found = []
     for row, cell in enumerate(table.columns["prediction"]):
         if cell not in names and _plain(cell) not in spellings:
-            raise table.mistake(row, f"{cell!r} is none of {some(names, 12)}.")
+            raise table.mistake(row, f"{cell!r} is none of {first_few(names, 12)}.")
         found.append(cell if cell in names else spellings[_plain(cell)])
     return found
 

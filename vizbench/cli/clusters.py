@@ -51,7 +51,7 @@ def clusters(
     as_json: AsJson = False,
 ) -> None:
     """Tell which clusters a network map hides."""
-    from vizbench.pipeline.clusters import clusters as find_clusters
+    from vizbench.cluster_maps.verb import clusters as find_clusters
 
     report = find_clusters(
         graph_file,

@@ -9,7 +9,7 @@ import typer
 import vizbench
 from vizbench.cli import clusters, datasets, hub, leaderboard, output, runs, sets, study, tracks
 from vizbench.core.errors import VizbenchError
-from vizbench.core.garbage import collect_rarely
+from vizbench.execution.garbage import collect_rarely
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -1,1 +1,1 @@
-"""Types, names and plumbing that every other package builds on."""
+"""The types of the nouns, errors, plug-ins, random streams and metrics."""

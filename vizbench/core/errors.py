@@ -21,7 +21,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> VizbenchError:
     if close := difflib.get_close_matches(name, choices):
         hint = f"Did you mean {' or '.join(close)}?"
     else:
-        hint = f"Choose from: {some(choices, limit=12)}." if choices else "There are none."
+        hint = f"Choose from: {first_few(choices, limit=12)}." if choices else "There are none."
     return VizbenchError(f"Unknown {kind} {name!r}. {hint}")
 
 
@@ -37,7 +37,7 @@ def first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
     return f"{'.'.join(map(str, faults[0]['loc']))}: {faults[0]['msg']}"
 
 
-def some(items: Sequence[object], limit: int = 5) -> str:
+def first_few(items: Sequence[object], limit: int = 5) -> str:
     """The first few items, and how many were left out."""
     shown = ", ".join(str(item) for item in items[:limit])
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vizbench.core.errors import VizbenchError, some, unknown
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.core.instances import Graph
-from vizbench.core.progress import note
-from vizbench.core.tables import Table, read_table
+from vizbench.execution.progress import note
+from vizbench.files.tables import Table, read_table
 from vizbench.graphs.listing import MAX_FILE_BYTES, Listing, check_size
 from vizbench.graphs.text_formats import read_edge_table, read_gml, read_json, read_pajek
 from vizbench.graphs.xml_formats import read_xml
@@ -110,7 +110,7 @@ def _numbered_edges(name: str, ids: list[str], listing: Listing) -> NDArray[np.i
         raise VizbenchError(f"{name}: node {number[''] + 1} has no id. Give every node one.")
     if len(number) < len(ids):
         repeated = [repr(node_id) for node_id, count in Counter(ids).items() if count > 1]
-        raise VizbenchError(f"{name} repeats the node ids {some(repeated)}. Make them unique.")
+        raise VizbenchError(f"{name} repeats the node ids {first_few(repeated)}. Make them unique.")
     if not ids:
         raise VizbenchError(f"{name} holds no nodes. Give a file with a graph in it.")
     try:
@@ -147,7 +147,7 @@ def _own_positions(name: str, listing: Listing) -> NDArray[np.float64] | None:
     if not placed.all():
         if placed.any():
             missing = [listing.nodes[node].id for node in np.flatnonzero(~placed)]
-            note(f"{name} has no position for {some(missing)}, so its positions are not used.")
+            note(f"{name} has no position for {first_few(missing)}, so its positions are not used.")
         return None
     # Some tools write zeros for a graph that was never laid out.
     if (positions == positions[0]).all():
@@ -177,6 +177,7 @@ def _side_table(
     names = max(namings, key=lambda naming: sum(name in row_of for name in naming))
     if missing := [repr(name) for name in names if name not in row_of]:
         raise VizbenchError(
-            f"{table.name} has no row for {some(missing)}. List every node by its id or its name."
+            f"{table.name} has no row for "
+            f"{first_few(missing)}. List every node by its id or its name."
         )
     return table, [row_of[name] for name in names]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.tables import read_pairs, read_text
+from vizbench.files.tables import read_pairs, read_text
 from vizbench.graphs.listing import ListedNode, Listing, check_size
 
 END_COLUMNS = (

@@ -14,9 +14,10 @@ from pathlib import Path
 from PIL import Image
 from pydantic_core import from_json
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.specs import split_spec
+from vizbench.generation.locations import is_installed
 from vizbench.leaderboard.entries import (
     BOARDS,
     N_SAMPLES,
@@ -29,10 +30,9 @@ from vizbench.leaderboard.entries import (
     sha256,
 )
 from vizbench.leaderboard.scoring import Scored, score_file
-from vizbench.pipeline.locations import is_installed
-from vizbench.pipeline.official import reference_fault
 from vizbench.store.hub import HubName, fetch
 from vizbench.store.suite import Suite, SuiteTask
+from vizbench.store.suite_rules import reference_fault
 
 MOST_ENTRIES = 5000
 MOST_FILES = 20
@@ -232,7 +232,9 @@ def _check_rules(manifest: EntryManifest, task: SuiteTask) -> None:
             manifest.drawing.spec,
             manifest.images_digest,
         ):
-            raise VizbenchError(f"its pictures digest is not that of {some([*task.techniques])}")
+            raise VizbenchError(
+                f"its pictures digest is not that of {first_few([*task.techniques])}"
+            )
         if manifest.training and manifest.setting != "trained":
             raise VizbenchError("it was trained, so it is not zero-shot")
         return
@@ -281,7 +283,9 @@ def _check_samples(content: bytes, manifest: EntryManifest, task: SuiteTask, cou
 def _check_scores(manifest: EntryManifest, task: SuiteTask, scored: Scored) -> None:
     seeds = [str(seed) for seed in (task.seeds if manifest.training else task.seeds[:1])]
     if scored.seeds != seeds:
-        raise VizbenchError(f"it has the seeds {some(scored.seeds)}, and needs {some(seeds)}")
+        raise VizbenchError(
+            f"it has the seeds {first_few(scored.seeds)}, and needs {first_few(seeds)}"
+        )
     means = scored.means
     for metric in sorted(means.keys() | manifest.scores.keys()):
         stated, found = manifest.scores.get(metric, math.nan), means.get(metric, math.nan)

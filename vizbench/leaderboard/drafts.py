@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from vizbench.analysis.audit import audit_dataset
 from vizbench.analysis.predictions import read_answers
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
+from vizbench.generation.audit import audit_dataset
+from vizbench.generation.locations import datasets_of, open_dataset
+from vizbench.generation.planning import official_dataset
 from vizbench.leaderboard.entries import (
     PREDICTIONS,
     SAMPLES,
@@ -23,14 +25,13 @@ from vizbench.leaderboard.entries import (
 )
 from vizbench.leaderboard.scoring import score_file
 from vizbench.leaderboard.technique_code import Code, code_of
-from vizbench.pipeline.locations import datasets_of, open_dataset
-from vizbench.pipeline.official import board_for, official_dataset
 from vizbench.store.audit_record import combine_audits
 from vizbench.store.comparison import Comparison
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.run import Run
 from vizbench.store.suite import OFFICIAL, Suite, SuiteTask
+from vizbench.store.suite_rules import board_for
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 import tempfile
 from pathlib import Path
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
 from vizbench.core.labels import Label
 from vizbench.core.resolve import TechniquesLike
-from vizbench.pipeline.comparison_data import names_a_dataset
+from vizbench.generation.extending import names_a_dataset
+from vizbench.generation.locations import open_dataset, private_files
 from vizbench.pipeline.generate import generate
-from vizbench.pipeline.locations import open_dataset, private_files
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.manifests import differences

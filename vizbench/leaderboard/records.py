@@ -3,8 +3,8 @@
 from datetime import datetime
 from pathlib import Path
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
 from vizbench.core.labels import Label
 from vizbench.core.metrics import title
 from vizbench.leaderboard.entries import Entry

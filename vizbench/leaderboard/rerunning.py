@@ -12,12 +12,16 @@ from PIL import Image
 
 from vizbench.analysis.intervals import interval
 from vizbench.core import registry
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, write_bytes
 from vizbench.core.metrics import gain, item_scores
 from vizbench.core.pixels import as_rgb
-from vizbench.core.progress import note
-from vizbench.core.workers import worker_count
+from vizbench.execution.progress import note
+from vizbench.execution.workers import worker_count
+from vizbench.files.writing import write_bytes
+from vizbench.generation.drawing import paint
+from vizbench.generation.planning import plan_dataset
+from vizbench.generation.sampling import instances_table
 from vizbench.leaderboard.checking import check_entry
 from vizbench.leaderboard.entries import (
     N_SAMPLES,
@@ -29,11 +33,8 @@ from vizbench.leaderboard.entries import (
     samples_file,
 )
 from vizbench.leaderboard.records import Rerun, records_folder
-from vizbench.pipeline.drawing import paint
+from vizbench.observers.run_jobs import RunJob, train_runs
 from vizbench.pipeline.generate import generate
-from vizbench.pipeline.official import plan_dataset
-from vizbench.pipeline.run_jobs import RunJob, train_runs
-from vizbench.pipeline.sampling import instances_table
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.run import Run

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, claimed, write_bytes
 from vizbench.core.metrics import ERRORS, title
-from vizbench.core.tables import write_csv
+from vizbench.files.tables import write_csv
+from vizbench.files.writing import holding_folder, write_bytes
 from vizbench.leaderboard.checking import board_folder, check_folder
 from vizbench.leaderboard.entries import N_SAMPLES, SAMPLES, sha256
 from vizbench.leaderboard.records import latest_rerun, records_folder
@@ -109,7 +110,7 @@ def _as_data(
 
 
 def _write(folder: Path, files: dict[str, bytes], rows: list[dict[str, Any]]) -> None:
-    with claimed(folder, SiteManifest.KIND, SiteManifest.FILE):
+    with holding_folder(folder, SiteManifest.KIND, SiteManifest.FILE):
         earlier = SiteManifest.read(folder).files if SiteManifest.is_in(folder) else []
         # Without its manifest the folder is not published, so a kill cannot publish a mixture.
         (folder / SiteManifest.FILE).unlink(missing_ok=True)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from vizbench.core.arguments import listed
+from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, write_bytes
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
+from vizbench.files.writing import write_bytes
 from vizbench.leaderboard.checking import check_entry, clashes, entry_folders
 from vizbench.leaderboard.drafts import Draft, Drafter
 from vizbench.leaderboard.entries import LONGEST, EntryManifest, sha256
@@ -72,7 +72,7 @@ def submit(
     if hub:
         check_repo_id(hub)
     path, folder = Path(source), Path(board)
-    techniques = listed(techniques)
+    techniques = as_list(techniques)
     drafter = Drafter(Suite.open(), name and name.strip(), author, notes, dataset)
     held = _entries_in(folder)
     if path.is_dir():

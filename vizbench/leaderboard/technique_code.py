@@ -6,12 +6,12 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import NamedTuple
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
 from vizbench.core.plugins import blamed_on, file_digest
+from vizbench.generation.drawing import resolve_techniques, try_out
+from vizbench.generation.sampling import FIRST_ROWS
 from vizbench.leaderboard.entries import SOURCE
-from vizbench.pipeline.drawing import resolve_techniques, try_out
-from vizbench.pipeline.sampling import FIRST_ROWS
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES, Drawing
 

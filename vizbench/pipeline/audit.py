@@ -1,9 +1,9 @@
 """`audit`: what can be told about the labels without reading the pictures."""
 
-from vizbench.analysis.audit import audit_dataset
-from vizbench.core.files import PathLike
-from vizbench.core.workers import CHECKED_ROWS_WORTH_WORKERS, worker_count
-from vizbench.pipeline.locations import open_dataset
+from vizbench.core.arguments import PathLike
+from vizbench.execution.workers import CHECKED_ROWS_WORTH_WORKERS, worker_count
+from vizbench.generation.audit import audit_dataset
+from vizbench.generation.locations import open_dataset
 from vizbench.store.audit_record import Audit
 
 

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vizbench.core.arguments import listed
-from vizbench.core.cluster import on_cluster
+from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, claimed
-from vizbench.core.progress import note
 from vizbench.core.resolve import TaskLike, TechniquesLike
-from vizbench.core.workers import worker_count
-from vizbench.pipeline.building import build_dataset
-from vizbench.pipeline.comparison_data import names_a_dataset, with_techniques
-from vizbench.pipeline.locations import open_dataset
-from vizbench.pipeline.official import plan_dataset, submission_notice
-from vizbench.pipeline.run_jobs import RunJob, train_runs
-from vizbench.pipeline.train import choose_training, input_channels, run_settings
+from vizbench.execution.cluster import on_cluster
+from vizbench.execution.progress import note
+from vizbench.execution.workers import worker_count
+from vizbench.files.writing import holding_folder
+from vizbench.generation.building import build_dataset
+from vizbench.generation.extending import names_a_dataset, with_techniques
+from vizbench.generation.locations import open_dataset
+from vizbench.generation.planning import plan_dataset
+from vizbench.observers.choosing import choose_training, input_channels, run_settings
+from vizbench.observers.run_jobs import RunJob, train_runs
 from vizbench.store.comparison import (
     REPORT,
     Comparison,
@@ -29,6 +29,7 @@ from vizbench.store.hub import HubName
 from vizbench.store.manifests import library_versions
 from vizbench.store.run import ModelChoice, Recipe, Run
 from vizbench.store.suite import SuiteTask, official_task
+from vizbench.store.suite_rules import submission_notice
 from vizbench.training.recipes import OWN_MODELS
 
 MOST_SEEDS = 1000
@@ -79,7 +80,7 @@ def compare(
     )
     with (
         on_cluster(scheduler, out),
-        claimed(folder, ComparisonManifest.KIND, ComparisonManifest.FILE),
+        holding_folder(folder, ComparisonManifest.KIND, ComparisonManifest.FILE),
     ):
         if given:
             dataset, configs = with_techniques(
@@ -108,7 +109,7 @@ def _choose_models(
     epochs: int | None,
     device: str,
 ) -> Choices:
-    specs: list[str | None] = [*listed(models)] or [None]
+    specs: list[str | None] = [*as_list(models)] or [None]
     chosen = [choose_training(design, official, spec, recipe, epochs) for spec in specs]
     unusual = [pair for pair in chosen if pair[0].name not in OWN_MODELS or pair[0].options]
     if unusual or device != "auto":
@@ -156,7 +157,7 @@ def _conclude(
 ) -> Comparison:
     # Imported late, so that the workers start without waiting for SciPy.
     from vizbench.analysis.findings import Findings
-    from vizbench.pipeline.report import gather_results
+    from vizbench.analysis.gathering import gather_results
     from vizbench.reporting.comparison_report import ComparisonReport
 
     results = gather_results(runs, dict.fromkeys(configs, dataset))

@@ -4,12 +4,12 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from vizbench.analysis.predictions import read_predictions
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike
 from vizbench.core.metrics import all_scores
 from vizbench.core.task import SPLIT_TENTHS
-from vizbench.core.workers import worker_count
-from vizbench.pipeline.locations import datasets_of, open_dataset, open_run
+from vizbench.execution.workers import worker_count
+from vizbench.generation.locations import datasets_of, open_dataset, open_run
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest
 from vizbench.store.run import CONFIG, WEIGHTS, Run

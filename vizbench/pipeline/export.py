@@ -7,13 +7,14 @@ from typing import Any, get_args
 
 import numpy as np
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike, claimed, replacing, write_text
 from vizbench.core.instances import Graph
-from vizbench.core.progress import progress
-from vizbench.core.workers import ROWS_WORTH_WORKERS, run_jobs, worker_count
+from vizbench.execution.progress import progress
+from vizbench.execution.workers import ROWS_WORTH_WORKERS, run_jobs, worker_count
+from vizbench.files.writing import holding_folder, replacing, write_text
+from vizbench.generation.locations import open_dataset
 from vizbench.graphs import layouts, orderings
-from vizbench.pipeline.locations import open_dataset
 from vizbench.store.columns import fields_of
 from vizbench.store.dataset_manifest import INSTANCES, Design
 from vizbench.store.shards import instances_of, read_shard
@@ -51,7 +52,7 @@ def export(
     summary = {"format_version": 1, "instances_digest": data.digests[INSTANCES]}
     summary |= {"rows": design.size, "size": design.task.pixels, "layout": layout, "order": order}
     text = json.dumps(summary, indent=1) + "\n"
-    with claimed(folder, "export", SUMMARY):
+    with holding_folder(folder, "export", SUMMARY):
         if (folder / SUMMARY).exists() and (folder / SUMMARY).read_text() != text and not overwrite:
             raise VizbenchError(
                 f"{folder} holds another export. Use another --out, or --overwrite."

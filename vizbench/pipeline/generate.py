@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vizbench.core.cluster import on_cluster
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike
 from vizbench.core.resolve import TaskLike, TechniquesLike
-from vizbench.core.workers import worker_count
-from vizbench.pipeline.building import build_dataset
-from vizbench.pipeline.official import plan_dataset
+from vizbench.execution.cluster import on_cluster
+from vizbench.execution.workers import worker_count
+from vizbench.generation.building import build_dataset
+from vizbench.generation.planning import plan_dataset
 from vizbench.store.dataset import Dataset
 
 

@@ -1,7 +1,7 @@
 """`load_model`: a run's network, ready to answer."""
 
-from vizbench.core.files import PathLike
-from vizbench.pipeline.locations import open_run
+from vizbench.core.arguments import PathLike
+from vizbench.generation.locations import open_run
 from vizbench.store.run import CONFIG, WEIGHTS
 from vizbench.store.zoo import ZOO, zoo_runs
 from vizbench.training.readers import Reader

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
-from vizbench.pipeline.locations import holds_pictures_of, open_dataset
-from vizbench.pipeline.official import official_dataset
+from vizbench.execution.progress import note
+from vizbench.generation.locations import holds_pictures_of, open_dataset
+from vizbench.generation.planning import official_dataset
 from vizbench.store.comparison import ComparisonManifest
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_card import CARD_FILES

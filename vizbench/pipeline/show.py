@@ -5,12 +5,13 @@ from pathlib import Path
 
 from PIL import Image
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, replacing
 from vizbench.core.resolve import TaskLike, TechniquesLike
-from vizbench.pipeline.drawing import paint
-from vizbench.pipeline.official import plan_dataset
-from vizbench.pipeline.sampling import instances_table
+from vizbench.files.writing import replacing
+from vizbench.generation.drawing import paint
+from vizbench.generation.planning import plan_dataset
+from vizbench.generation.sampling import instances_table
 from vizbench.store.sheets import contact_sheet, label_text
 
 MOST_COLUMNS = 50

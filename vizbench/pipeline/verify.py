@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from vizbench.analysis.audit import is_balanced
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.metrics import all_scores
 from vizbench.core.plugins import blamed_on
-from vizbench.core.progress import progress
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.task import Task
-from vizbench.core.workers import CHECKED_ROWS_WORTH_WORKERS, run_jobs, worker_count
-from vizbench.pipeline.locations import is_installed, open_dataset_or_run
+from vizbench.execution.progress import progress
+from vizbench.execution.workers import CHECKED_ROWS_WORTH_WORKERS, run_jobs, worker_count
+from vizbench.generation.audit import is_balanced
+from vizbench.generation.locations import is_installed, open_dataset_or_run
 from vizbench.store.dataset import Dataset
 from vizbench.store.run import Run
 
@@ -72,7 +72,7 @@ def _check_labels(dataset: Dataset, task: Task) -> None:
         right = np.isclose if task.answers.kind == "real" else np.equal
         if wrong := rows["id"][~right(answers, rows["label"])].tolist():
             raise VizbenchError(
-                f"In {dataset.path}, the labels of {some(wrong)} are not the task's answers."
+                f"In {dataset.path}, the labels of {first_few(wrong)} are not the task's answers."
             )
 
 

@@ -11,8 +11,8 @@ import vl_convert
 from vizbench.analysis.findings import MOST_PAIRS_MAPPED, Findings
 from vizbench.analysis.results import Results
 from vizbench.analysis.winner_map import disagreements
-from vizbench.core.files import claimed, write_bytes, write_text
-from vizbench.core.tables import write_csv
+from vizbench.files.tables import write_csv
+from vizbench.files.writing import holding_folder, write_bytes, write_text
 from vizbench.reporting import charts
 from vizbench.reporting.charts import Figure
 from vizbench.reporting.methods import methods_paragraph, repeat_command
@@ -103,7 +103,7 @@ class ComparisonReport:
         texts |= {f"{figure.name}.svg": figure.svg for figure in figures}
         texts |= {f"{n}.tex": t.latex(n) for n, t in self.tables.items() if n not in LONG_TABLES}
         names = [*texts, *(f"{f.name}.pdf" for f in figures), *(f"{n}.csv" for n in self.tables)]
-        with claimed(folder, "paper-folder", CONTENTS):
+        with holding_folder(folder, "paper-folder", CONTENTS):
             if (folder / CONTENTS).exists():  # a figure of other runs must not pass for a new one
                 stale = set(json.loads((folder / CONTENTS).read_bytes())) - set(names)
                 for path in folder.iterdir():

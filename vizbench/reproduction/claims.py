@@ -12,8 +12,8 @@ from vizbench.analysis.intervals import Interval, interval
 from vizbench.analysis.learning import Curves
 from vizbench.analysis.results import Results
 from vizbench.analysis.verdicts import judge
+from vizbench.cluster_maps.verb import clusters
 from vizbench.graphs.stretching import bridge_cluster_graph
-from vizbench.pipeline.clusters import clusters
 from vizbench.reporting.result_tables import cell_text, with_interval
 
 Outcome = Literal["holds", "does not hold", "undecided"]

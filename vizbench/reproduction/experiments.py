@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vizbench.analysis.gathering import results_of
 from vizbench.analysis.results import Results
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import unknown
-from vizbench.core.files import PathLike
 from vizbench.core.metrics import title
 from vizbench.core.resolve import TechniquesLike
 from vizbench.pipeline.compare import compare
-from vizbench.pipeline.report import results_of
 from vizbench.reporting.result_tables import cell_text
 from vizbench.reproduction import claims
 from vizbench.reproduction.claims import Claim

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
 from vizbench.core.instances import Grid
-from vizbench.pipeline.locations import datasets_of, runs_of
+from vizbench.generation.locations import datasets_of, runs_of
 from vizbench.sets.data import Extras, Items, Observation, Seat, SetData
 from vizbench.sets.roles import OUTLIER, ROLES, UNLIKE, display_lineup
 from vizbench.store.dataset import Dataset

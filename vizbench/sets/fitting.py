@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from vizbench.core.progress import progress
+from vizbench.execution.progress import progress
 from vizbench.sets.atlas import Atlas
 from vizbench.sets.data import SetData
 from vizbench.sets.gp import Process

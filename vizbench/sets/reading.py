@@ -9,10 +9,10 @@ from dataclasses import replace
 from functools import lru_cache
 from os import PathLike as AnyPath
 
-from vizbench.core.errors import VizbenchError, some, unknown
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
-from vizbench.core.tables import BLANKS, Table, read_table
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few, unknown
+from vizbench.execution.progress import note
+from vizbench.files.tables import BLANKS, Table, read_table
 from vizbench.sets.data import (
     INPUTS,
     MAX_FEATURES,
@@ -125,7 +125,7 @@ def _value_columns(
 ) -> list[str]:
     """The feature or outcome columns: those of an earlier fit, or else all that are left."""
     if absent := [column for column in fitted if column not in table.columns]:
-        raise VizbenchError(f"{table.name} lacks the model's {kind} {some(absent)}. Add them.")
+        raise VizbenchError(f"{table.name} lacks the model's {kind} {first_few(absent)}. Add them.")
     columns = list(fitted) or sorted(column for column in table.columns if column not in skipped)
     if not columns:
         raise VizbenchError(f"{table.name} has no {kind}. Add at least one column of numbers.")
@@ -267,7 +267,10 @@ def read_data(
         raise VizbenchError("Conditions were given, but the outcomes name none. Add that column.")
     offered = merged(data.set_extras, data.members.extras | data.conditions.extras)
     if stray := [column for column in extra if column not in offered]:
-        note(f"No map can be coloured by {some(stray)}: no table gives it one value for each item.")
+        note(
+            f"No map can be coloured by "
+            f"{first_few(stray)}: no table gives it one value for each item."
+        )
     return data
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import safetensors.torch
 from xxhash import xxh3_128_hexdigest
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, write_bytes
+from vizbench.files.writing import write_bytes
 from vizbench.sets.atlas import Atlas
 from vizbench.sets.data import SetData
 from vizbench.sets.gp import Basis, Process

@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
 from vizbench.sets.data import Items, Lineup, Seat, SetData, seats_by_weight
 from vizbench.sets.densities import Densities
 from vizbench.sets.model import Points, Row, SetModel

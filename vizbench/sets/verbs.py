@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from vizbench.core.arguments import listed
+from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike, claimed
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
+from vizbench.files.writing import holding_folder
 from vizbench.sets.data import MAX_MEMBERS, MAX_SETS_TIMES_ROLES, Items, SetData, check_count
 from vizbench.sets.fitting import fit_model
 from vizbench.sets.model import Row, SetModel
@@ -56,7 +56,7 @@ def fit(
 
         if structure or extra or any(t is not None for t in (members, sets, outcomes, conditions)):
             raise VizbenchError("Give either --run or tables, not both.")
-        data = read_displays(listed(run), dataset, old)
+        data = read_displays(as_list(run), dataset, old)
     else:
         data = read_data(
             members=members,
@@ -64,13 +64,13 @@ def fit(
             outcomes=outcomes,
             conditions=conditions,
             structure=structure,
-            extra=listed(extra),
+            extra=as_list(extra),
             earlier=old,
         )
     data.check_size(chosen.density_side)
     if out is None:
         return fit_model(data, chosen, earlier)
-    with claimed(Path(out), SetManifest.KIND, SetManifest.FILE):
+    with holding_folder(Path(out), SetManifest.KIND, SetManifest.FILE):
         if SetManifest.is_in(Path(out)) and not overwrite:
             return _reused(Path(out), data, chosen)
         model = fit_model(data, chosen, earlier)
@@ -157,7 +157,7 @@ def suggest(
     else:
         raise VizbenchError("Give either a point, as --at=0.3,-0.5, or --want OUTCOME=max.")
     known = {*model.data.members.features, *(newcomers or Items()).features}
-    kept = list(dict.fromkeys(listed(keep)))
+    kept = list(dict.fromkeys(as_list(keep)))
     if strangers := [name for name in kept if name not in known]:
         raise unknown("member", strangers[0], known)
     if available is not None:

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike
 from vizbench.core.metrics import title
 from vizbench.store.audit_record import Audit
 from vizbench.store.dataset_manifest import Design, Drawing, SafeName

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike
 from vizbench.core.instances import Instance
 from vizbench.store import png
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Shard

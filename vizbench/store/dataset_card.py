@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from vizbench.core.files import replacing, write_text
+from vizbench.files.writing import replacing, write_text
 from vizbench.store import png
 from vizbench.store.cards import render_card
 from vizbench.store.columns import Column

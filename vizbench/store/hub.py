@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
 
 REPO_ID = r"\w[\w.-]*/\w[\w.-]*"
 HUB_NAME = re.compile(rf"({REPO_ID})@(\w[\w.-]*(?:/\w[\w.-]*)*)", re.ASCII)

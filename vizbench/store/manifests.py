@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from vizbench import __version__
 from vizbench.core.errors import VizbenchError, first_fault, newer_format
-from vizbench.core.files import write_text
+from vizbench.files.writing import write_text
 
 
 class Manifest(BaseModel):

@@ -8,11 +8,12 @@ from typing import Literal, Self
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, write_text
 from vizbench.core.metrics import LEARNED_ABOVE, skill_metric
 from vizbench.core.plugins import file_digest
 from vizbench.core.specs import Options, folder_name, join_spec
+from vizbench.files.writing import write_text
 from vizbench.store.cards import render_card
 from vizbench.store.dataset import as_arrays
 from vizbench.store.dataset_manifest import Design, Drawing, SafeName

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import replacing
 from vizbench.core.instances import Graph, Grid, Instance, Record
+from vizbench.files.writing import replacing
 from vizbench.store import png
 from vizbench.store.columns import Column, from_arrow
 from vizbench.store.dataset_manifest import Design, Shard

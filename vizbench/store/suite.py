@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from vizbench.core.errors import unknown
-from vizbench.core.files import write_text
 from vizbench.core.labels import Label, Labels
+from vizbench.files.writing import write_text
 from vizbench.store.dataset_manifest import SafeName
 from vizbench.store.manifests import Manifest
 from vizbench.store.run import ModelChoice, Recipe

@@ -13,8 +13,8 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, er
 from huggingface_hub.hf_api import RepoFile
 from huggingface_hub.utils import validate_repo_id
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.progress import note
+from vizbench.core.errors import VizbenchError, first_few
+from vizbench.execution.progress import note
 from vizbench.store.hub import REPO_ID, cause_of, transport_error
 
 Result = TypeVar("Result")
@@ -93,7 +93,8 @@ def commit_and_tag(upload: Upload, tag: str, public: bool, overwrite: bool) -> t
             new, gone = upload.changes(upload.remote_files(api, commit))
             if new or gone:
                 raise VizbenchError(
-                    f"{repo}@{tag} exists with other content ({some(new + gone, 3)}), and a tag "
+                    f"{repo}@{tag} exists with other content ("
+                    f"{first_few(new + gone, 3)}), and a tag "
                     "is never moved. Choose a new --tag."
                 )
             return commit, bool(head.private)
@@ -102,7 +103,7 @@ def commit_and_tag(upload: Upload, tag: str, public: bool, overwrite: bool) -> t
         foreign = sorted(remote.keys() - STARTER_FILES)
         if foreign and upload.manifest not in remote and not overwrite:
             raise VizbenchError(
-                f"{repo} holds files that vizbench did not write ({some(foreign, 3)}). Choose "
+                f"{repo} holds files that vizbench did not write ({first_few(foreign, 3)}). Choose "
                 "another repository, or --overwrite to publish over them."
             )
         if operations := upload.operations(remote):

@@ -4,7 +4,7 @@ import vl_convert
 
 from vizbench.analysis.difficulty import OVERALL
 from vizbench.core.specs import folder_name
-from vizbench.core.tables import csv_text
+from vizbench.files.tables import csv_text
 from vizbench.reporting.charts import PALETTE, PANEL, PANELS_ACROSS, THEME, Figure, Rows, Spec
 from vizbench.reporting.pages import render_page
 from vizbench.reporting.result_tables import plain_table

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from vizbench.analysis.gathering import results_of
 from vizbench.analysis.results import Results
-from vizbench.core.arguments import listed
-from vizbench.core.errors import VizbenchError, some, unknown
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike, as_list
+from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.core.resolve import TaskLike, resolve_task
-from vizbench.pipeline.report import results_of
 from vizbench.study.agreement import Agreement
 from vizbench.study.analysis import Analysis
 from vizbench.study.analysis_report import report_files
@@ -46,7 +45,7 @@ def analyze(
     """
     if against is not None and task is not None:
         raise VizbenchError("The comparison names the task already. Drop --task.")
-    by, exclude = listed(by), listed(exclude)
+    by, exclude = as_list(by), as_list(exclude)
     read = read_answer_table(responses, include_unfinished)
     with nullcontext() if against is None else results_of([against], dataset) as results:
         known, names = (results.rows["test"], results.techniques) if results else (None, [])
@@ -101,10 +100,10 @@ def _remarks(responses: Responses, results: Results | None) -> Iterator[str]:
     strangers = [name for name in ours if name not in results.techniques]
     if strangers == ours:
         raise VizbenchError(
-            f"The responses' techniques ({some(ours)}) are none of the comparison's "
-            f"({some(results.techniques)}). Rename them in the file."
+            f"The responses' techniques ({first_few(ours)}) are none of the comparison's "
+            f"({first_few(results.techniques)}). Rename them in the file."
         )
     if strangers:
-        yield f"The comparison has no model for {some(strangers)}."
+        yield f"The comparison has no model for {first_few(strangers)}."
     if not np.isin(responses.ids, results.rows["test"]["id"]).any():
         yield "The responses name none of the comparison's instances, so items are not compared."

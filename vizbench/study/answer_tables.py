@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
-from vizbench.core.tables import AMBIGUOUS_NUMBER, BLANKS, Table, read_roles
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
+from vizbench.files.tables import AMBIGUOUS_NUMBER, BLANKS, Table, read_roles
 from vizbench.study.trial_notes import RESPONSE_ID, TRIAL_NAME, TrialNote
 
 TIME = "(time|rt|(response|reaction|completion)time|duration)"
@@ -50,7 +50,11 @@ def read_answer_table(path: PathLike, include_unfinished: bool) -> AnswerTable:
     if titles >= REVISIT_COLUMNS:
         found = _from_revisit(table, include_unfinished)
     if missing := [role for role in REQUIRED if role not in found.table.columns]:
-        has = f"it has {some(list(table.titles.values()), 12)}" if table.titles else "it has none"
+        has = (
+            f"it has {first_few(list(table.titles.values()), 12)}"
+            if table.titles
+            else "it has none"
+        )
         raise VizbenchError(
             f"{table.name} needs a header with the column(s) {', '.join(missing)}; {has}."
         )
@@ -119,7 +123,7 @@ def _finished(table: Table, include_unfinished: bool) -> tuple[Table, list[str]]
     for status, why in unwanted.items():
         rows = zip(table.columns["participant"], statuses, strict=False)
         if who := sorted({participant for participant, found in rows if found == status}):
-            remarks.append(f"{why}: {some(who)}.")
+            remarks.append(f"{why}: {first_few(who)}.")
     if statuses:
         table = table.where([status not in unwanted for status in statuses])
     # reVISit lists the trials that a participant has not reached yet too, without a duration.
@@ -128,7 +132,7 @@ def _finished(table: Table, include_unfinished: bool) -> tuple[Table, list[str]]
         rows_of_signs = zip(*signs, strict=True)
         table = table.where([not MISSING.issuperset(map(str.lower, r)) for r in rows_of_signs])
     if len(stages := sorted(set(table.columns.get("stage", [])))) > 1:
-        remarks.append(f"The stages {some(stages)} are analysed together.")
+        remarks.append(f"The stages {first_few(stages)} are analysed together.")
     return table, remarks
 
 

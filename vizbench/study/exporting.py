@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike
 from vizbench.store.comparison import ComparisonManifest
 from vizbench.study.counterbalancing import DESIGNS
 from vizbench.study.folders import write_folder

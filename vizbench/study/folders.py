@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import claimed, write_bytes
+from vizbench.files.writing import holding_folder, write_bytes
 from vizbench.store.manifests import Manifest
 
 
@@ -26,7 +26,7 @@ def write_folder(
     earlier = Contents.read(folder) if Contents.is_in(folder) else Contents(kind=kind, files=[])
     if earlier.kind != kind:
         raise VizbenchError(f"{folder} holds a vizbench {earlier.kind}. Choose another --out.")
-    with claimed(folder, kind, Contents.FILE):
+    with holding_folder(folder, kind, Contents.FILE):
         present = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
         stale = sorted(present.keys() & set(earlier.files) - wanted.keys())
         changed = [n for n in wanted if n in present and present[n].read_bytes() != wanted[n]]

@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from vizbench.analysis.gathering import results_of
 from vizbench.analysis.results import Results
 from vizbench.analysis.verdicts import has_learned, judge
-from vizbench.core.arguments import listed
+from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike
 from vizbench.core.streams import keyed_bits
-from vizbench.pipeline.report import results_of
 from vizbench.reporting.pages import render_page
 from vizbench.store.comparison import Verdict
 from vizbench.study.folders import write_folder
@@ -50,7 +49,7 @@ def plan(
     if not 1 <= trials <= MOST_TRIALS:
         raise VizbenchError(f"--trials must be from 1 to {MOST_TRIALS:,}, not {trials}.")
     with results_of([comparison], dataset) as results:
-        chosen = _narrowed(results, listed(techniques))
+        chosen = _narrowed(results, as_list(techniques))
         made = _plan(chosen, trials, within, seed)
     if out is not None:
         texts = {

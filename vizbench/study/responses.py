@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vizbench.core.errors import VizbenchError, some
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.metrics import item_errors, item_scores
-from vizbench.core.tables import NUMBER, Table
+from vizbench.files.tables import NUMBER, Table
 from vizbench.study.answer_tables import MISSING, REQUIRED, AnswerTable
 from vizbench.study.trial_notes import Scoring
 
@@ -168,7 +168,7 @@ def _rows_of(table: Table, ids: NDArray, known: Columns, truths: _Answers) -> ND
     rows = np.array([place.get(instance_id, -1) for instance_id in ids.tolist()])
     if rows.max() < 0 and (truths.given.any() or "id" not in table.columns):
         return None
-    stray = f"{some(np.unique(ids[rows < 0]).tolist(), 3)}"
+    stray = f"{first_few(np.unique(ids[rows < 0]).tolist(), 3)}"
     fault = f"no test instance of the comparison has this id ({stray}). Give the study's comparison"
     _refuse_first(table, rows < 0, fault)
     return rows
@@ -194,7 +194,7 @@ def _techniques(table: Table, official: list[str]) -> NDArray[np.str_]:
     unified = {name: spelling[_folded(name)] for name in written}
     if (count := len(set(unified.values()))) > MOST_TECHNIQUES:
         raise VizbenchError(
-            f"{table.name} has {count:,} techniques ({some(written, 3)}), and the limit is "
+            f"{table.name} has {count:,} techniques ({first_few(written, 3)}), and the limit is "
             f"{MOST_TECHNIQUES}. Check which column is named technique."
         )
     table.mention_lookalikes(unified.values(), "techniques")

@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike
 from vizbench.core.labels import Label
 from vizbench.store.dataset_manifest import SafeName, TaskInfo
 from vizbench.store.manifests import Manifest

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vizbench.core.errors import some
+from vizbench.core.errors import first_few
 from vizbench.core.metrics import error_title
 from vizbench.reporting.result_tables import with_interval
 from vizbench.study.agreement import Agreement
@@ -62,9 +62,9 @@ def _subjects(found: "Analysis") -> Iterator[str]:
     outliers = sorted({row["participant"] for row in found.outliers})
     if outliers:
         kept = "" if set(outliers) <= set(found.dropped) else " They are kept; see --drop-outliers."
-        yield f"Beyond {OUTLYING_SD} SD in error or time: {some(outliers, 20)}.{kept}"
+        yield f"Beyond {OUTLYING_SD} SD in error or time: {first_few(outliers, 20)}.{kept}"
     if found.dropped:
-        yield f"Dropped: {some(found.dropped, 20)}."
+        yield f"Dropped: {first_few(found.dropped, 20)}."
     if halved := [row["spearman"] for row in found.robustness if row["percent"] == HALF]:
         yield (
             "Half of the participants repeat the order of conditions with Spearman "

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from vizbench.core.errors import VizbenchError, some
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.instances import Graph
 from vizbench.core.labels import Labels
 from vizbench.core.plugins import blamed_on, global_generators_kept, seed_global_generators
-from vizbench.core.progress import note
 from vizbench.core.streams import Bits, below, between, keyed_bits, permutation, stream
 from vizbench.core.task import SPLIT_TENTHS, Parameters, Slot, Task
+from vizbench.execution.progress import note
 from vizbench.graphs.communities import subgraph
 from vizbench.graphs.structure import Nodes, adjacency, invariant
 
@@ -57,7 +57,10 @@ def on_own_graphs(task: Task, graphs: Mapping[str, Graph], size: int | None, see
     strata, per_tenth = _largest_balanced_set(task.answers, found, wanted)
     labels = task.answers
     if missed := [labels.stratum_name(s) for s in range(labels.n_strata) if s not in strata]:
-        note(f"The graphs give too few instances of the labels {some(missed)}; they are left out.")
+        note(
+            f"The graphs give too few instances of the labels "
+            f"{first_few(missed)}; they are left out."
+        )
         labels = Labels(kind=labels.kind, values=tuple(labels.values[s] for s in strata))
     most = 10 * per_tenth * len(strata)
     if most < wanted:
@@ -149,7 +152,7 @@ def _largest_balanced_set(
         missed = [labels.stratum_name(stratum) for stratum in supply if stratum not in strata]
         raise VizbenchError(
             f"The graphs are too small or too few for this task: they give too few instances of "
-            f"the labels {some(missed)}. Add graphs, or change the task's options."
+            f"the labels {first_few(missed)}. Add graphs, or change the task's options."
         )
     needed = -(-wanted // (10 * len(strata)))
     return strata, min(needed, *(supply[stratum] for stratum in strata))

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vizbench.core.errors import VizbenchError, some
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.tracks.edges import Ticks
 
 Clock = Literal["seconds", "timestamps", "items"]
@@ -120,7 +120,7 @@ def joined(axes: Sequence[Axis]) -> Axis:
         raise VizbenchError(f"Tracks over {' and '.join(names)} cannot share an axis.")
     if len(names) > 1 and any(UNNAMED in axis.names and axis.extent for axis in distinct):
         raise VizbenchError(
-            f"Some tracks name no recording, and others name {some(names, 3)}. "
+            f"Some tracks name no recording, and others name {first_few(names, 3)}. "
             "Give every file a recording column."
         )
     spans: dict[str, tuple[int, int]] = {}

@@ -9,8 +9,9 @@ import numpy as np
 from isal import igzip, isal_zlib
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_fault, newer_format
-from vizbench.core.files import PathLike, write_bytes
+from vizbench.files.writing import write_bytes
 from vizbench.tracks.axis import MAX_SECONDS, SECOND, Axis, Clock
 from vizbench.tracks.blocks import SCORE, Blocks
 from vizbench.tracks.edges import cover

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
-from vizbench.core.tables import BLANKS, Table, read_roles
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
+from vizbench.execution.progress import note
+from vizbench.files.tables import BLANKS, Table, read_roles
 from vizbench.tracks.times import NUMERAL, is_time
 
 UNIT = r"[(\[]?(in)?(s|secs?|seconds|ms|msecs?|millis|milliseconds|mins?|minutes|utc)?[)\]]?"
@@ -100,7 +100,7 @@ def _mostly_times(cells: list[str]) -> bool:
 
 
 def missing_column(table: Table, column: str, fix: str) -> VizbenchError:
-    found = some(list(table.titles.values() or table.columns), 8)
+    found = first_few(list(table.titles.values() or table.columns), 8)
     return VizbenchError(f"{table.name} has no column {column!r}, only {found}. {fix}.")
 
 

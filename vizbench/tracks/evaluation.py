@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
+from vizbench.execution.progress import note
 from vizbench.tracks.axis import Axis
 from vizbench.tracks.blocks import Blocks
 from vizbench.tracks.metrics import By, Metrics, Tally, pooled_roc, tally
@@ -114,7 +114,8 @@ def _by_class(tracks: TrackSet, axis: Axis, file: str) -> dict[str, Track]:
     for name, group in groups.items():
         if len(group) > 1:
             raise VizbenchError(
-                f"{file} has several tracks of the class {name!r}: {some([t.id for t in group])}. "
+                f"{file} has several tracks of the class {name!r}: "
+                f"{first_few([t.id for t in group])}. "
                 "Keep one in the file, or compare them with `vizbench tracks serve`."
             )
     return {name: group[0] for name, group in groups.items()}
@@ -122,4 +123,7 @@ def _by_class(tracks: TrackSet, axis: Axis, file: str) -> dict[str, Track]:
 
 def _mention_strangers(kind: str, names: set[str]) -> None:
     if names:
-        note(f"The reference lacks these {kind}, so their events are false: {some(sorted(names))}.")
+        note(
+            f"The reference lacks these {kind}, so their events are false: "
+            f"{first_few(sorted(names))}."
+        )

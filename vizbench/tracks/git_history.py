@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 from pydantic_core import to_json
 
 from vizbench.core.errors import VizbenchError, first_fault
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
 
 DECLARATION = "CLASSIFIER"
 COMMITS_AT_ONCE = 500

@@ -9,10 +9,10 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
-from vizbench.core.tables import Table
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
+from vizbench.execution.progress import note
+from vizbench.files.tables import Table
 from vizbench.tracks.axis import SECOND, UNNAMED, Axis, Clock, to_ticks
 from vizbench.tracks.blocks import SCORE, Blocks
 from vizbench.tracks.columns import (
@@ -277,7 +277,7 @@ def with_durations(axis: Axis, durations: PathLike | float) -> Axis:
     if axis.names == (UNNAMED,) and len(lengths) == 1:
         axis = replace(axis, names=tuple(lengths))
     if absent := [name or "an unnamed recording" for name in axis.names if name not in lengths]:
-        raise VizbenchError(f"{table.name} gives no duration for {some(absent, 3)}. Add it.")
+        raise VizbenchError(f"{table.name} gives no duration for {first_few(absent, 3)}. Add it.")
     names = tuple(sorted(lengths))
     known = dict(zip(axis.names, axis.starts.tolist(), strict=True))
     starts = np.array([known.get(name, 0) for name in names], np.int64)

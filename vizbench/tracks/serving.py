@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from vizbench.core.arguments import listed
-from vizbench.core.progress import note
+from vizbench.core.arguments import as_list
+from vizbench.execution.progress import note
 from vizbench.tracks.sources import Paths, Source, opened
 from vizbench.tracks.track import Track
 from vizbench.tracks.workspace import Workspace
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def prepared(tracks: Iterable[Track], commands: Sequence[str]) -> Workspace:
     space = Workspace(tracks)
-    for command in listed(commands):
+    for command in as_list(commands):
         note(space.run(command).message)
     return space
 
@@ -36,8 +36,8 @@ def viewer_app(
 
     with opened(*sources, **options) as found:
         space = prepared(found.tracks, commands)
-        sensors = [read_sensor(path, space.axis) for path in listed(sensor)]
-        videos = match_videos(listed(video), space.axis)
+        sensors = [read_sensor(path, space.axis) for path in as_list(sensor)]
+        videos = match_videos(as_list(video), space.axis)
         yield create_viewer(space, found.items, sensors, videos, video_offset)
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vizbench.core.arguments import listed
+from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
 from vizbench.store.hub import HubName
 from vizbench.tracks.axis import SECOND, Axis, joined
 from vizbench.tracks.bundle import SUFFIX, is_bundle, read_bundle
@@ -64,10 +63,10 @@ def opened(
     runs = [s for s in sources if not isinstance(s, Track | TrackSet) and _holds_runs(s)]
     if (by or dataset) and not runs:
         raise VizbenchError("--by and --dataset apply to runs. Give runs, or leave them out.")
-    parts = [read_source(path, "classifier", how) for path in listed(predicted)]
+    parts = [read_source(path, "classifier", how) for path in as_list(predicted)]
     parts += [read_source(s, None, how) for s in sources if not any(s is run for run in runs)]
-    parts += [read_source(path, "label", Reading(window)) for path in listed(reference)]
-    parts += [read_source(path, "protocol", Reading(window)) for path in listed(protocol)]
+    parts += [read_source(path, "label", Reading(window)) for path in as_list(reference)]
+    parts += [read_source(path, "protocol", Reading(window)) for path in as_list(protocol)]
     with ExitStack() as stack:
         items = _items(runs, by, dataset, stack) if runs else None
         parts = [items.tracks(), *parts] if items else parts
@@ -128,7 +127,7 @@ def _items(
     sources: Sequence[PathLike], by: str | None, dataset: PathLike | None, stack: ExitStack
 ) -> "Items":
     # Here, so that scoring two tables does not wait for Arrow and the store.
-    from vizbench.pipeline.locations import datasets_of, runs_of
+    from vizbench.generation.locations import datasets_of, runs_of
     from vizbench.tracks.runs import Items, check_same_items
 
     runs = runs_of(*sources)

@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.progress import note
-from vizbench.core.tables import Table
+from vizbench.execution.progress import note
+from vizbench.files.tables import Table
 from vizbench.tracks.axis import EPOCH, MAX_SECONDS, SECOND, Clock, to_ticks
 from vizbench.tracks.edges import Ticks
 

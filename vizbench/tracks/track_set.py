@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from vizbench.core.errors import VizbenchError, some, unknown
+from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.tracks.axis import Axis, joined
 from vizbench.tracks.track import Track
 
@@ -44,7 +44,7 @@ class TrackSet:
         return len(self.tracks)
 
     def __repr__(self) -> str:
-        return f"TrackSet({some(self.ids, 8)})"
+        return f"TrackSet({first_few(self.ids, 8)})"
 
 
 def free_id(wanted: str, taken: Container[str]) -> str:
@@ -66,7 +66,7 @@ def find(name: str, tracks: Sequence[Track]) -> list[int]:
             return places
     ids = [track.id for track in tracks]
     if "%" in name:
-        raise VizbenchError(f"No track fits {name!r}. The tracks are {some(ids, 8)}.")
+        raise VizbenchError(f"No track fits {name!r}. The tracks are {first_few(ids, 8)}.")
     if re.fullmatch(r"\d+(-\d+)+", name) or ("-" in name and set(name.split("-")) <= set(ids)):
         raise VizbenchError(f"Unknown track {name!r}. To subtract, put spaces around the minus.")
     raise unknown("track", name, {*ids, *(id.partition("@")[0] for id in ids)})
@@ -76,7 +76,7 @@ def find_one(name: str, tracks: Sequence[Track]) -> int:
     first, *others = places = find(name, tracks)
     if others:
         ids = [tracks[place].id for place in places]
-        raise VizbenchError(f"{name!r} could be {some(ids)}. Name one.")
+        raise VizbenchError(f"{name!r} could be {first_few(ids)}. Name one.")
     return first
 
 

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from vizbench.core.errors import VizbenchError, some
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.tracks.axis import to_ticks
 from vizbench.tracks.edges import nearest
 from vizbench.tracks.expressions import USAGE, Step, bind, compared, cutoff_of, misuse
@@ -101,7 +101,7 @@ class Workspace:
             if call.lower() in USAGE:
                 raise misuse(call.lower())
             rows = self.resolve(call)
-            return Outcome(some([repr(row.track) for row in rows], 3), rows[0].track)
+            return Outcome(first_few([repr(row.track) for row in rows], 3), rows[0].track)
         actions: dict[str, Callable[[Call], Outcome]] = {
             "show": self._show,
             "hide": self._show,
@@ -258,4 +258,4 @@ def _summary(track: Track) -> str:
 
 
 def _ids(rows: Sequence[Row]) -> str:
-    return some([row.track.id for row in rows])
+    return first_few([row.track.id for row in rows])

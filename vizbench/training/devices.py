@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import first_free
+from vizbench.files.writing import first_free
 from vizbench.store.run import Hardware
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4

@@ -10,12 +10,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from vizbench.core import termination
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import replacing
 from vizbench.core.metrics import gain, item_metrics, score
-from vizbench.core.progress import note
 from vizbench.core.streams import keyed_bits, permutation
+from vizbench.execution import termination
+from vizbench.execution.progress import note
+from vizbench.files.writing import replacing
 from vizbench.store.dataset_manifest import TaskInfo
 from vizbench.store.digests import short_digest
 from vizbench.store.run import Hardware, RunSettings

@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
 
 LOOPBACK = "127.0.0.1"
 

@@ -9,10 +9,10 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from vizbench.core.errors import VizbenchError, some
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
-from vizbench.core.tables import read_roles
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, first_few
+from vizbench.execution.progress import note
+from vizbench.files.tables import read_roles
 from vizbench.tracks.axis import SECOND, Axis
 from vizbench.tracks.columns import ROLES, values_of
 from vizbench.tracks.edges import Ticks
@@ -82,7 +82,9 @@ def read_sensor(path: PathLike, axis: Axis) -> Sensor:
             f"Give from 1 to {MAX_CHANNELS}."
         )
     if texts := [name for name in columns if name not in channels]:
-        note(f"{table.name}: columns that hold more than numbers are not shown: {some(texts)}.")
+        note(
+            f"{table.name}: columns that hold more than numbers are not shown: {first_few(texts)}."
+        )
     return Sensor(table.name, positions[order], channels)
 
 
@@ -112,6 +114,7 @@ def _recording_of(path: Path, axis: Axis) -> int:
     ]
     if len(places) != 1:
         raise VizbenchError(
-            f"Name {path.name} after one recording, such as {some([s for _, s in spellings], 3)}."
+            f"Name {path.name} after one recording, such as "
+            f"{first_few([s for _, s in spellings], 3)}."
         )
     return places[0]

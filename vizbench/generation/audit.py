@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from vizbench.analysis.leaks import shared_images, shared_instances
 from vizbench.core.metrics import score, skill_metric, title
-from vizbench.core.workers import run_jobs
+from vizbench.execution.workers import run_jobs
+from vizbench.generation.leaks import shared_images, shared_instances
 from vizbench.store import png
 from vizbench.store.audit_record import Audit, Probe
 from vizbench.store.dataset import Dataset

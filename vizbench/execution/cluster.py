@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from vizbench import __version__
-from vizbench.core import termination
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.extras import require_extra
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
-from vizbench.core.workers import remote_executor
+from vizbench.execution import termination
+from vizbench.execution.progress import note
+from vizbench.execution.workers import remote_executor
 
 CONNECT_SECONDS = 10
 # Jobs seed global generators, so two in one process would disturb each other.

@@ -20,7 +20,7 @@ from numba.core.dispatcher import Dispatcher
 
 from vizbench.core import plugins
 from vizbench.core.errors import VizbenchError
-from vizbench.core.garbage import collect_rarely
+from vizbench.execution.garbage import collect_rarely
 
 Result = TypeVar("Result")
 POLL_SECONDS = 0.25

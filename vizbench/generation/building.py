@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from vizbench.analysis.audit import audit_dataset
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import claimed
-from vizbench.core.progress import progress
 from vizbench.core.technique import Technique
-from vizbench.core.workers import ROWS_WORTH_WORKERS, kept_workers, run_jobs
-from vizbench.pipeline.drawing import Painter, check_image_folder, try_out
-from vizbench.pipeline.sampling import FIRST_ROWS, Source
-from vizbench.pipeline.shard_jobs import ShardJob, Written
+from vizbench.execution.progress import progress
+from vizbench.execution.workers import ROWS_WORTH_WORKERS, kept_workers, run_jobs
+from vizbench.files.writing import holding_folder
+from vizbench.generation.audit import audit_dataset
+from vizbench.generation.drawing import Painter, check_image_folder, try_out
+from vizbench.generation.sampling import FIRST_ROWS, Source
+from vizbench.generation.shard_jobs import ShardJob, Written
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_card import CARD_FILES, write_dataset_card
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Design, Shard
@@ -43,7 +43,7 @@ def build_dataset(
     painters = [
         try_out(t, source.first_rows, source.design, source.build) for t in functions if source
     ]
-    with claimed(folder, DatasetManifest.KIND, DatasetManifest.FILE), ExitStack() as stack:
+    with holding_folder(folder, DatasetManifest.KIND, DatasetManifest.FILE), ExitStack() as stack:
         builder = _Builder(folder, source, workers, overwrite, stack)
         later = [t for t in techniques if source is None or t not in functions]
         if later and source:

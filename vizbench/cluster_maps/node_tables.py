@@ -3,10 +3,10 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from vizbench.analysis.visual_clusters import Points, Retrieval, group_numbers
-from vizbench.core.files import write_bytes
+from vizbench.cluster_maps.map import NOT_IN_XML
+from vizbench.cluster_maps.retrieval import Points, Retrieval, group_numbers
+from vizbench.files.writing import write_bytes
 from vizbench.graphs.files import GraphFile
-from vizbench.reporting.cluster_map import NOT_IN_XML
 
 Row = dict[str, str | int | float]
 GEXF_TYPES = {

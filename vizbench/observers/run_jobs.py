@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vizbench.core.errors import OutOfMemory, VizbenchError
-from vizbench.core.files import claimed
-from vizbench.core.progress import note, progress
-from vizbench.core.workers import remote_executor, run_jobs
+from vizbench.execution.progress import note, progress
+from vizbench.execution.workers import remote_executor, run_jobs
+from vizbench.files.writing import holding_folder
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.manifests import differences
@@ -52,7 +52,7 @@ class RunJob:
         return replace(self, settings=self.settings.model_copy(update={"recipe": recipe}))
 
     def __call__(self, report_share: Callable[[float], None] | None = None) -> None:
-        with claimed(self.folder, RunManifest.KIND, RunManifest.FILE):
+        with holding_folder(self.folder, RunManifest.KIND, RunManifest.FILE):
             from vizbench.training.runs import fit_run
 
             if not self.is_done(overwrite=True):  # a cluster repeats a job whose worker is lost

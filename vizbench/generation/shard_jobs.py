@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from vizbench.pipeline.drawing import Painter
-from vizbench.pipeline.sampling import Sampler, instances_table
+from vizbench.generation.drawing import Painter
+from vizbench.generation.sampling import Sampler, instances_table
 from vizbench.store import png
 from vizbench.store.dataset_manifest import INSTANCES, Design, Shard
 from vizbench.store.digests import file_checksum, image_row_digest

@@ -7,17 +7,16 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from vizbench.core.arguments import listed
-from vizbench.core.errors import VizbenchError, some, unknown
-from vizbench.core.files import PathLike
+from vizbench.core.arguments import PathLike, as_list
+from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.core.instances import Graph, Grid, Instance
 from vizbench.core.labels import Label
 from vizbench.core.plugins import blamed_on, global_generators_kept, seed_global_generators
-from vizbench.core.progress import note
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.streams import stream
 from vizbench.core.task import Parameters, Slot, Task, shuffled
-from vizbench.pipeline.graph_sources import read_graphs
+from vizbench.execution.progress import note
+from vizbench.generation.graph_sources import read_graphs
 from vizbench.store.columns import Column, Fields, fields_of, infer_columns, to_arrow
 from vizbench.store.dataset_manifest import Design, TaskInfo
 from vizbench.store.digests import instance_id, short_digest
@@ -74,7 +73,7 @@ class Sampler:
                 reached.add(labels.stratum(label))
         aimed = "label" in self.task.wants
         missed = [stratum] if aimed else [s for s in range(n_strata) if s not in reached]
-        names = some([labels.stratum_name(s) for s in missed], limit=20)
+        names = first_few([labels.stratum_name(s) for s in missed], limit=20)
         raise VizbenchError(
             f"Could not reach the label(s) {names} in {TRIES_PER_LABEL * n_strata:,} samples. "
             "Remove them from the task's labels, or let `sample` take `label` and aim at it."
@@ -110,7 +109,7 @@ def plan_source(
 ) -> Source:
     if size is not None and not 0 < size <= MAX_SIZE:
         raise VizbenchError(f"--size must be from 1 to {MAX_SIZE:,}, not {size}.")
-    loaded, graph_sources = read_graphs(listed(graphs))
+    loaded, graph_sources = read_graphs(as_list(graphs))
     built, found, options = resolve_task(task, edition, loaded)
     if loaded and not built.built_from_graphs:
         from vizbench.tasks.own_graphs import on_own_graphs

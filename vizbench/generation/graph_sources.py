@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Sequence
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
 from vizbench.core.instances import Graph
 from vizbench.store.columns import fields_of
 from vizbench.store.dataset_manifest import GraphSource

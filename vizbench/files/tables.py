@@ -11,9 +11,10 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, compress, filterfalse
 from pathlib import Path
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike, write_text
-from vizbench.core.progress import note
+from vizbench.execution.progress import note
+from vizbench.files.writing import write_text
 
 MAX_TEXT_BYTES = 500 * 2**20
 DELIMITERS = ",;\t|"

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader
 from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 
-from vizbench.analysis.visual_clusters import Cluster, Points, Retrieval
+from vizbench.cluster_maps.retrieval import Cluster, Points, Retrieval
 from vizbench.graphs.files import GraphFile
 
 WIDTH = 1400
@@ -35,7 +35,7 @@ UNASSIGNED = "#a0a0a0"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 templates = Environment(
-    loader=PackageLoader("vizbench.reporting", "."),
+    loader=PackageLoader("vizbench.cluster_maps", "."),
     autoescape=True,
     trim_blocks=True,
     lstrip_blocks=True,

@@ -9,24 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from vizbench.analysis.visual_clusters import Matcher, Points, dense_groups
-from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.files import PathLike, claimed
-from vizbench.core.instances import Graph
-from vizbench.core.progress import note
-from vizbench.core.streams import keyed_bits
-from vizbench.graphs.communities import leiden, louvain, split_percolation
-from vizbench.graphs.components import component_roots
-from vizbench.graphs.files import GraphFile, read_graph
-from vizbench.graphs.forceatlas2 import forceatlas2
-from vizbench.graphs.structure import Nodes
-from vizbench.reporting.cluster_report import (
+from vizbench.cluster_maps.report import (
     LAYOUTS,
     SUMMARY_FILE,
     ClusterReport,
     describe_method,
     write_report,
 )
+from vizbench.cluster_maps.retrieval import Matcher, Points, dense_groups
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, unknown
+from vizbench.core.instances import Graph
+from vizbench.core.streams import keyed_bits
+from vizbench.execution.progress import note
+from vizbench.files.writing import holding_folder
+from vizbench.graphs.communities import leiden, louvain, split_percolation
+from vizbench.graphs.components import component_roots
+from vizbench.graphs.files import GraphFile, read_graph
+from vizbench.graphs.forceatlas2 import forceatlas2
+from vizbench.graphs.structure import Nodes
 
 MAX_NODES = 50_000
 METHODS = ("percolation", "leiden", "louvain")
@@ -75,7 +76,7 @@ def clusters(
     settings |= {"layout": layout, "max_size": max_size, "input_digest": _digest(file)}
 
     folder = Path(out)
-    with claimed(folder, "cluster-report"):
+    with holding_folder(folder, "cluster-report"):
         if not overwrite:
             _refuse_other_result(folder / SUMMARY_FILE, settings)
         note(f"Finding clusters by {describe_method(settings)}")

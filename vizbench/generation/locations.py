@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import PathLike
-from vizbench.core.progress import note
-from vizbench.pipeline.official import official_dataset
+from vizbench.execution.progress import note
+from vizbench.execution.workers import worker_count
+from vizbench.generation.building import build_dataset
+from vizbench.generation.planning import official_dataset, plan_dataset
 from vizbench.store.comparison import Comparison, ComparisonManifest
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Design, Drawing, TaskInfo
@@ -123,8 +125,6 @@ def _recorded_dataset(run: Run) -> Dataset | None:
 
 
 def _regenerated(runs: Mapping[str, Run], folder: Path) -> Dataset:
-    from vizbench.pipeline.generate import generate
-
     first = next(iter(runs.values()))
     design = first.manifest.dataset
     drawings = {technique: run.manifest.drawing for technique, run in runs.items()}
@@ -136,14 +136,8 @@ def _regenerated(runs: Mapping[str, Run], folder: Path) -> Dataset:
         )
     note(f"The dataset of {first.path} is not where it was, so it is generated again.")
     specs = {technique: drawing.spec for technique, drawing in drawings.items()}
-    dataset = generate(
-        design.task.spec,
-        specs,
-        edition=design.edition,
-        size=design.size,
-        seed=design.seed,
-        out=folder,
-    )
+    planned = plan_dataset(design.task.spec, specs, design.edition, design.size, design.seed)
+    dataset = build_dataset(folder, *planned, worker_count(None), overwrite=False)
     if not all(holds_pictures_of(dataset, run) for run in runs.values()):
         raise VizbenchError(
             f"These versions of vizbench and its libraries make other data than {first.path} saw. "

@@ -1,6 +1,5 @@
 """Writing files so that a kill or a second command never leaves a half-written one."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
@@ -10,7 +9,6 @@ from filelock import FileLock, Timeout
 
 from vizbench.core.errors import VizbenchError
 
-PathLike = str | os.PathLike[str]
 LOCK_FILE = ".vizbench.lock"
 
 
@@ -37,7 +35,7 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def claimed(folder: Path, kind: str, manifest: str | None = None) -> Iterator[None]:
+def holding_folder(folder: Path, kind: str, manifest: str | None = None) -> Iterator[None]:
     """Hold `folder` for one command that writes a `kind` (dataset, run, ...) into it.
 
     The folder must be new, empty, or one that vizbench has marked as that kind. Copies often lose

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from vizbench.core import registry
 from vizbench.core.errors import VizbenchError
-from vizbench.core.files import claimed, replacing
-from vizbench.core.progress import note
 from vizbench.core.resolve import TechniqueLike, TechniquesLike, check_distinct, named_techniques
-from vizbench.pipeline.building import build_dataset
-from vizbench.pipeline.drawing import resolve_techniques
+from vizbench.execution.progress import note
+from vizbench.files.writing import holding_folder, replacing
+from vizbench.generation.building import build_dataset
+from vizbench.generation.drawing import resolve_techniques
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest
 from vizbench.store.suite import OFFICIAL
@@ -63,7 +63,7 @@ def _stored_config(dataset: Dataset, alias: str | None, technique: TechniqueLike
 
 def _copy(given: Dataset, configs: list[str], folder: Path, overwrite: bool) -> None:
     """Bring the instances and these configs into `folder`, beside what was drawn there before."""
-    with claimed(folder, DatasetManifest.KIND, DatasetManifest.FILE):
+    with holding_folder(folder, DatasetManifest.KIND, DatasetManifest.FILE):
         old = Dataset.open(folder) if DatasetManifest.is_in(folder) else None
         wanted = {config: given.digests[config] for config in (INSTANCES, *configs)}
         held = old.digests if old else {}

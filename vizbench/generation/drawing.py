@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from vizbench.core.errors import VizbenchError, some
+from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.instances import Instance
 from vizbench.core.pixels import Pixels, as_rgb
 from vizbench.core.plugins import global_generators_kept
@@ -108,7 +108,7 @@ def check_image_folder(folder: Path, ids: Sequence[str], size: int) -> None:
         except (OSError, Image.DecompressionBombError):
             problems.setdefault("unreadable", []).append(name)
     if problems:
-        listed = "; ".join(f"{len(v):,} {k}: {some(v, limit=10)}" for k, v in problems.items())
+        listed = "; ".join(f"{len(v):,} {k}: {first_few(v, limit=10)}" for k, v in problems.items())
         raise VizbenchError(
             f"{folder} needs a picture <id>.png for each of the {len(ids):,} instances that "
             f"`vizbench export` lists. {listed}."

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import vl_convert
 
-from vizbench.analysis.visual_clusters import Points, Retrieval
-from vizbench.core.errors import some
-from vizbench.core.files import write_bytes, write_text
-from vizbench.core.progress import note
-from vizbench.core.tables import inert, write_csv
+from vizbench.cluster_maps.map import cluster_map, fate
+from vizbench.cluster_maps.node_tables import node_rows, write_gexf
+from vizbench.cluster_maps.retrieval import Points, Retrieval
+from vizbench.core.errors import first_few
+from vizbench.execution.progress import note
+from vizbench.files.tables import inert, write_csv
+from vizbench.files.writing import write_bytes, write_text
 from vizbench.graphs.files import GraphFile
-from vizbench.reporting.cluster_map import cluster_map, fate
-from vizbench.reporting.node_tables import node_rows, write_gexf
 
 FORMAT_VERSION = 1
 SUMMARY_FILE = "clusters.json"
@@ -152,7 +152,7 @@ def write_report(report: ClusterReport) -> None:
     if guarded := [node_id for node_id in report.file.ids if inert(node_id) != node_id]:
         note(
             f"In nodes.csv an apostrophe keeps spreadsheets from running some ids as formulas "
-            f"({some(guarded, 3)}). For Gephi, use nodes.gexf, which has them unchanged."
+            f"({first_few(guarded, 3)}). For Gephi, use nodes.gexf, which has them unchanged."
         )
     table = [{key: value for key, value in r.items() if key != "nodes"} for r in records]
     write_csv(folder / "clusters.csv", table)

@@ -1,0 +1,1 @@
+"""From a task and techniques to an audited dataset."""

@@ -1,0 +1,1 @@
+"""Whatever looks at pictures and answers."""

@@ -1,0 +1,65 @@
+"""Whether runs follow the rules of the official suite, and so can enter a board."""
+
+from collections.abc import Mapping, Sequence
+
+from vizbench.store.dataset import Dataset
+from vizbench.store.manifests import differences
+from vizbench.store.run import RunSettings
+from vizbench.store.suite import OFFICIAL, Suite, SuiteTask
+
+
+def seed_fault(task: SuiteTask, seeds: Sequence[int]) -> str | None:
+    if set(task.seeds) <= set(seeds):
+        return None
+    return f"the suite needs the seeds {', '.join(map(str, task.seeds))}: --seeds {len(task.seeds)}"
+
+
+def reference_fault(task: SuiteTask, run: RunSettings, picture_channels: int) -> str | None:
+    """Why a run on the official instances cannot enter the Visualizations board, if it cannot."""
+    if run.model != task.model:
+        return f"the reference model is {task.model.spec}, not {run.model.spec}"
+    if changes := differences(task.recipe, run.recipe):
+        return f"the recipe is not the suite's ({changes[0]})"
+    if run.channels != (channels := max(task.channels, picture_channels)):
+        return (
+            f"the network takes {run.channels} channels, and the suite gives these pictures "
+            f"{channels}; compare them on {OFFICIAL}{task.name} without a colour technique"
+        )
+    return None
+
+
+def board_for(
+    task: SuiteTask, run: RunSettings, seeds: Sequence[int], picture_channels: int
+) -> tuple[str | None, str | None]:
+    """The board that these runs can enter; or None, and the reason."""
+    if run.instances_digest != task.instances_digest:
+        return None, f"the instances are not those of {OFFICIAL}{task.name}"
+    if fault := seed_fault(task, seeds):
+        return None, fault
+    if not (fault := reference_fault(task, run, picture_channels)):
+        return "visualizations", None
+    other_model = (run.model, run.recipe) != (task.model, task.recipe)
+    return (
+        ("models", None) if other_model and task.config_with(run.images_digest) else (None, fault)
+    )
+
+
+def submission_notice(dataset: Dataset, runs: Mapping[str, RunSettings], seeds: int) -> list[str]:
+    """For each of `runs`, named by technique and model, whether it could be submitted."""
+    name = dataset.manifest.task.name
+    if not (task := Suite.open().manifest.tasks.get(name)):
+        return [f"This cannot be submitted to the leaderboard: {name} is not an official task."]
+    channels = {dataset.digests[c]: n for c, n in dataset.manifest.channels.items()}
+    outcomes: dict[tuple[str | None, str | None], list[str]] = {}
+    for label, run in runs.items():
+        outcome = board_for(task, run, range(seeds), channels[run.images_digest])
+        outcomes.setdefault(outcome, []).append(label)
+    return [
+        f"{'This' if len(outcomes) == 1 else ', '.join(labels)} "
+        + (
+            f"can be submitted to the {board.capitalize()} board."
+            if board
+            else f"cannot be submitted to the leaderboard: {fault}."
+        )
+        for (board, fault), labels in outcomes.items()
+    ]
