@@ -1,5 +1,4 @@
 import csv
-import json
 import shlex
 import shutil
 import xml.etree.ElementTree as ET
@@ -12,6 +11,7 @@ from scipy import stats
 import vizbench
 from vizbench.reporting.result_tables import latex_text
 from vizbench.store.dataset import Dataset
+from vizbench.store.folders import Contents
 
 
 @pytest.fixture
@@ -77,8 +77,8 @@ def test_difficulty_and_maps_are_what_the_predictions_give(comparison):
 def test_paper_files_are_what_their_names_say(comparison):
     folder = comparison.path / "paper"
     assert {path.name for path in folder.glob("[!.]*")} == {
-        *json.loads((folder / "contents.json").read_text()),
-        "contents.json",
+        *Contents.read(folder).files,
+        Contents.FILE,
     }
     for figure in folder.glob("*.svg"):
         assert ET.parse(figure).getroot().tag.endswith("svg")

@@ -9,8 +9,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     ["core"],
-    ["files"],
     ["execution"],
+    ["files"],
     ["graphs"],
     ["tasks", "techniques"],
     ["store"],

@@ -49,6 +49,7 @@ def show(
     edition: Edition = None,
     seed: DataSeed = None,
     graphs: Graphs = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Draw a few of a task's instances on one sheet."""
@@ -60,6 +61,7 @@ def show(
         edition=edition,
         seed=seed,
         graphs=graphs or (),
+        overwrite=overwrite,
     )
     emit(as_json, {"sheet": str(out)}, f"Sheet: {out}")
 

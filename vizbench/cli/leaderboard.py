@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import vizbench
 from vizbench.cli.hub import DryRun, Public
-from vizbench.cli.options import Device, Epochs, Size, Techniques, Workers
+from vizbench.cli.options import Device, Epochs, Overwrite, Size, Techniques, Workers
 from vizbench.cli.output import AsJson, columns, emit
 
 app = typer.Typer(no_args_is_help=True, help="Check, build and rerun the public leaderboard.")
@@ -102,10 +102,11 @@ def build(
     out: Annotated[Path, Option(help="The folder to write the site to.")],
     board: BoardName = "leaderboard",
     records: Records = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Check a board and write its static site, with JSON and CSV."""
-    page = vizbench.build_leaderboard(board, out=out, records=records)
+    page = vizbench.build_leaderboard(board, out=out, records=records, overwrite=overwrite)
     emit(as_json, {"page": str(page)}, f"Page: {page}")
 
 

@@ -43,5 +43,5 @@ Epochs = Annotated[int | None, Option(help="Passes over the data.", show_default
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Out = Annotated[Path, Option(help="Folder to write. Repeating a command resumes in it.")]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace what the folder holds from other settings.")
+    bool, Option("--overwrite", help="Replace results of other settings. Edited files are kept.")
 ]

@@ -153,11 +153,18 @@ def report(
     paper: Annotated[
         Path | None, Option(help="A folder for figures, tables and the methods paragraph.")
     ] = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Write one offline HTML page, and on request the figures and tables for a paper."""
     found = vizbench.report(
-        *sources, out=out, dataset=dataset, within=within, maps=maps or (), paper=paper
+        *sources,
+        out=out,
+        dataset=dataset,
+        within=within,
+        maps=maps or (),
+        paper=paper,
+        overwrite=overwrite,
     )
     verdicts = [verdict.model_dump() for verdict in found.verdicts]
     emit(as_json, {"verdicts": verdicts, "report": str(out)}, f"{found}\nReport: {out}")

@@ -1,11 +1,9 @@
 """Each node's clusters, as a table for spreadsheets and Gephi, and as GEXF for Gephi alone."""
 
-from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from vizbench.cluster_maps.map import NOT_IN_XML
 from vizbench.cluster_maps.retrieval import Points, Retrieval, group_numbers
-from vizbench.files.writing import write_bytes
 from vizbench.graphs.files import GraphFile
 
 Row = dict[str, str | int | float]
@@ -37,7 +35,7 @@ def node_rows(file: GraphFile, positions: Points, retrieval: Retrieval) -> list[
     ]
 
 
-def write_gexf(path: Path, rows: list[Row]) -> None:
+def gexf_file(rows: list[Row]) -> bytes:
     """Nodes only: appending edges to a workspace that has them would add up their weights."""
     namespace = "http://www.gexf.net/1.2draft"
     root = Element("gexf", {"xmlns": namespace, "xmlns:viz": f"{namespace}/viz", "version": "1.2"})
@@ -56,4 +54,4 @@ def write_gexf(path: Path, rows: list[Row]) -> None:
         SubElement(node, "viz:position", x=cells["x"], y=str(-float(row["y"])), z="0.0")
     SubElement(graph, "edges")
     indent(root)
-    write_bytes(path, tostring(root, encoding="utf-8", xml_declaration=True))
+    return tostring(root, encoding="utf-8", xml_declaration=True)

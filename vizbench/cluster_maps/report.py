@@ -10,13 +10,13 @@ import numpy as np
 import vl_convert
 
 from vizbench.cluster_maps.map import cluster_map, fate
-from vizbench.cluster_maps.node_tables import node_rows, write_gexf
+from vizbench.cluster_maps.node_tables import gexf_file, node_rows
 from vizbench.cluster_maps.retrieval import Points, Retrieval
 from vizbench.core.errors import first_few
 from vizbench.execution.progress import note
-from vizbench.files.tables import inert, write_csv
-from vizbench.files.writing import write_bytes, write_text
+from vizbench.files.tables import csv_text, inert
 from vizbench.graphs.files import GraphFile
+from vizbench.store.folders import Files
 
 FORMAT_VERSION = 1
 SUMMARY_FILE = "clusters.json"
@@ -138,22 +138,24 @@ def describe_method(settings: dict[str, Any]) -> str:
     return f"{settings['method'].title()} at resolution {settings['resolution']:g}"
 
 
-def write_report(report: ClusterReport) -> None:
-    folder, records = report.folder, report.clusters
+def report_files(report: ClusterReport) -> Files:
+    records = report.clusters
     names = [record["name"] for record in records]
     method, layout = describe_method(report.settings), LAYOUTS[report.settings["layout"]]
     subtitle = f"{report.scores()} By {method}; {layout}."
     svg = cluster_map(report.file, report.positions, report.retrieval, names, subtitle)
-    write_text(folder / "map.svg", svg)
-    write_bytes(folder / "map.png", vl_convert.svg_to_png(svg))
     rows = node_rows(report.file, report.positions, report.retrieval)
-    write_csv(folder / "nodes.csv", rows)
-    write_gexf(folder / "nodes.gexf", rows)
     if guarded := [node_id for node_id in report.file.ids if inert(node_id) != node_id]:
         note(
             f"In nodes.csv an apostrophe keeps spreadsheets from running some ids as formulas "
             f"({first_few(guarded, 3)}). For Gephi, use nodes.gexf, which has them unchanged."
         )
     table = [{key: value for key, value in r.items() if key != "nodes"} for r in records]
-    write_csv(folder / "clusters.csv", table)
-    write_text(folder / SUMMARY_FILE, json.dumps(report.as_dict(), indent=1))
+    return {
+        "map.svg": svg,
+        "map.png": vl_convert.svg_to_png(svg),
+        "nodes.csv": csv_text(rows),
+        "nodes.gexf": gexf_file(rows),
+        "clusters.csv": csv_text(table),
+        SUMMARY_FILE: json.dumps(report.as_dict(), indent=1),
+    }

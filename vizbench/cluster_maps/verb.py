@@ -14,7 +14,7 @@ from vizbench.cluster_maps.report import (
     SUMMARY_FILE,
     ClusterReport,
     describe_method,
-    write_report,
+    report_files,
 )
 from vizbench.cluster_maps.retrieval import Matcher, Points, dense_groups
 from vizbench.core.arguments import PathLike
@@ -28,7 +28,9 @@ from vizbench.graphs.components import component_roots
 from vizbench.graphs.files import GraphFile, read_graph
 from vizbench.graphs.forceatlas2 import forceatlas2
 from vizbench.graphs.structure import Nodes
+from vizbench.store.folders import check_unedited, holds, write_files
 
+KIND = "cluster-report"
 MAX_NODES = 50_000
 METHODS = ("percolation", "leiden", "louvain")
 THRESHOLD_STEPS = (-0.15, 0, 0.15)
@@ -76,7 +78,8 @@ def clusters(
     settings |= {"layout": layout, "max_size": max_size, "input_digest": _digest(file)}
 
     folder = Path(out)
-    with holding_folder(folder, "cluster-report"):
+    with holding_folder(folder, KIND, recognised=holds(folder, KIND)):
+        check_unedited(folder, overwrite)
         if not overwrite:
             _refuse_other_result(folder / SUMMARY_FILE, settings)
         note(f"Finding clusters by {describe_method(settings)}")
@@ -97,7 +100,7 @@ def clusters(
             _sensitivity(matcher, compactness, overlap),
             folder,
         )
-        write_report(report)
+        write_files(folder, KIND, report_files(report), overwrite)
     return report
 
 

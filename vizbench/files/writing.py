@@ -35,18 +35,18 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def holding_folder(folder: Path, kind: str, manifest: str | None = None) -> Iterator[None]:
+def holding_folder(folder: Path, kind: str, recognised: bool = False) -> Iterator[None]:
     """Hold `folder` for one command that writes a `kind` (dataset, run, ...) into it.
 
     The folder must be new, empty, or one that vizbench has marked as that kind. Copies often lose
-    hidden files, so the kind's `manifest` file counts as a mark too.
+    hidden files, so the caller may have `recognised` it by its content instead.
     """
     if folder.exists() and not folder.is_dir():
         raise VizbenchError(f"{folder} is a file. Give a folder for the {kind}.")
     marker = folder / f".vizbench-{kind}"
     if not marker.exists() and folder.exists():
         content = {path.name for path in folder.iterdir()} - {LOCK_FILE, ".DS_Store"}
-        if content and manifest not in content:
+        if content and not recognised:
             raise VizbenchError(
                 f"{folder} holds files that are not a vizbench {kind}, and vizbench never "
                 "replaces those. Choose a new or empty folder."

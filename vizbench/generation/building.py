@@ -13,15 +13,15 @@ from vizbench.core.errors import VizbenchError
 from vizbench.core.technique import Technique
 from vizbench.execution.progress import progress
 from vizbench.execution.workers import ROWS_WORTH_WORKERS, kept_workers, run_jobs
-from vizbench.files.writing import holding_folder
 from vizbench.generation.audit import audit_dataset
 from vizbench.generation.drawing import Painter, check_image_folder, try_out
 from vizbench.generation.sampling import FIRST_ROWS, Source
 from vizbench.generation.shard_jobs import ShardJob, Written
 from vizbench.store.dataset import Dataset
-from vizbench.store.dataset_card import CARD_FILES, write_dataset_card
+from vizbench.store.dataset_card import remove_dataset_card, write_dataset_card
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Design, Shard
 from vizbench.store.digests import config_digest, short_digest
+from vizbench.store.folders import check_unedited
 from vizbench.store.manifests import differences, library_versions
 from vizbench.store.shards import plan_shards, read_shard
 
@@ -43,7 +43,7 @@ def build_dataset(
     painters = [
         try_out(t, source.first_rows, source.design, source.build) for t in functions if source
     ]
-    with holding_folder(folder, DatasetManifest.KIND, DatasetManifest.FILE), ExitStack() as stack:
+    with DatasetManifest.holding(folder), ExitStack() as stack:
         builder = _Builder(folder, source, workers, overwrite, stack)
         later = [t for t in techniques if source is None or t not in functions]
         if later and source:
@@ -119,6 +119,7 @@ class _Builder:
             self._stage(painter.technique.config, painter.record)
         if not (sampler or painters):
             return
+        check_unedited(self.folder, self.overwrite)
         jobs = [
             ShardJob(self.design, shard, self._start(shard), dict(self.folders), sampler, painters)
             for shard in self.shards
@@ -147,9 +148,7 @@ class _Builder:
         if self.kept and not self.written and (self.folder / "README.md").exists():
             return self.kept
         manifest = self._manifest()
-        # From here to the new card the folder does not load, so a kill cannot leave a mixture.
-        for name in CARD_FILES:
-            (self.folder / name).unlink(missing_ok=True)
+        remove_dataset_card(self.folder, self.overwrite)
         if self.old:
             self.old.remove([c for c in self.old.digests if not self.kept or c in self.written])
         for config in self.written:
@@ -161,7 +160,7 @@ class _Builder:
         dataset = Dataset(self.folder, manifest)
         manifest.audit = audit_dataset(dataset, workers=self.running)
         manifest.write(self.folder)
-        write_dataset_card(dataset)
+        write_dataset_card(dataset, self.overwrite)
         return dataset
 
     def _manifest(self) -> DatasetManifest:

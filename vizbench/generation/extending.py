@@ -8,10 +8,11 @@ from vizbench.core import registry
 from vizbench.core.errors import VizbenchError
 from vizbench.core.resolve import TechniqueLike, TechniquesLike, check_distinct, named_techniques
 from vizbench.execution.progress import note
-from vizbench.files.writing import holding_folder, replacing
+from vizbench.files.writing import replacing
 from vizbench.generation.building import build_dataset
 from vizbench.generation.drawing import resolve_techniques
 from vizbench.store.dataset import Dataset
+from vizbench.store.dataset_card import remove_dataset_card
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest
 from vizbench.store.suite import OFFICIAL
 
@@ -63,7 +64,7 @@ def _stored_config(dataset: Dataset, alias: str | None, technique: TechniqueLike
 
 def _copy(given: Dataset, configs: list[str], folder: Path, overwrite: bool) -> None:
     """Bring the instances and these configs into `folder`, beside what was drawn there before."""
-    with holding_folder(folder, DatasetManifest.KIND, DatasetManifest.FILE):
+    with DatasetManifest.holding(folder):
         old = Dataset.open(folder) if DatasetManifest.is_in(folder) else None
         wanted = {config: given.digests[config] for config in (INSTANCES, *configs)}
         held = old.digests if old else {}
@@ -75,7 +76,7 @@ def _copy(given: Dataset, configs: list[str], folder: Path, overwrite: bool) -> 
             return
         same = old and held[INSTANCES] == wanted[INSTANCES]
         manifest = old.manifest if old and same else given.manifest.without_configs()
-        (folder / "README.md").unlink(missing_ok=True)
+        remove_dataset_card(folder, overwrite)
         if old and not same:
             old.remove(list(held))
         for config in wanted:

@@ -8,14 +8,14 @@ from typing import Any
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.metrics import ERRORS, title
-from vizbench.files.tables import write_csv
-from vizbench.files.writing import holding_folder, write_bytes
+from vizbench.files.tables import csv_text
 from vizbench.leaderboard.checking import board_folder, check_folder
 from vizbench.leaderboard.entries import N_SAMPLES, SAMPLES, sha256
 from vizbench.leaderboard.records import latest_rerun, records_folder
 from vizbench.leaderboard.standings import Contest, Overall, contests_of, overalls_of
 from vizbench.reporting.pages import render_page
 from vizbench.reporting.result_tables import cell_text
+from vizbench.store.folders import check_unedited, write_files
 from vizbench.store.sheets import label_text
 from vizbench.store.site import SiteManifest
 from vizbench.store.suite import Suite
@@ -32,7 +32,11 @@ Which drawing makes a task easier? Built with `vizbench leaderboard build`.
 
 
 def build_leaderboard(
-    board: PathLike = "leaderboard", *, out: PathLike, records: PathLike | None = None
+    board: PathLike = "leaderboard",
+    *,
+    out: PathLike,
+    records: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Path:
     """Check a board and write its site, which `publish` can make a Space. Gives the page's path.
 
@@ -76,7 +80,8 @@ def build_leaderboard(
         "README.md": SPACE_CARD.encode(),
         PAGE: page.encode(),
     }
-    _write(folder, files, [row.fields for contest in contests for row in contest.rows])
+    files[CSV] = csv_text(row.fields for contest in contests for row in contest.rows).encode()
+    _write(folder, files, overwrite)
     return folder / PAGE
 
 
@@ -109,14 +114,11 @@ def _as_data(
     }
 
 
-def _write(folder: Path, files: dict[str, bytes], rows: list[dict[str, Any]]) -> None:
-    with holding_folder(folder, SiteManifest.KIND, SiteManifest.FILE):
+def _write(folder: Path, files: dict[str, bytes], overwrite: bool) -> None:
+    with SiteManifest.holding(folder):
+        check_unedited(folder, overwrite)
         earlier = SiteManifest.read(folder).files if SiteManifest.is_in(folder) else []
         # Without its manifest the folder is not published, so a kill cannot publish a mixture.
         (folder / SiteManifest.FILE).unlink(missing_ok=True)
-        for name in set(earlier) - files.keys():
-            (folder / name).unlink(missing_ok=True)
-        write_csv(folder / CSV, rows)
-        for name, content in files.items():
-            write_bytes(folder / name, content)
-        SiteManifest(files=sorted([*files, CSV])).write(folder)
+        write_files(folder, SiteManifest.KIND, files, overwrite, unrecorded=earlier)
+        SiteManifest(files=sorted(files)).write(folder)

@@ -10,7 +10,6 @@ from pathlib import Path
 from vizbench.core.errors import OutOfMemory, VizbenchError
 from vizbench.execution.progress import note, progress
 from vizbench.execution.workers import remote_executor, run_jobs
-from vizbench.files.writing import holding_folder
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.manifests import differences
@@ -52,7 +51,7 @@ class RunJob:
         return replace(self, settings=self.settings.model_copy(update={"recipe": recipe}))
 
     def __call__(self, report_share: Callable[[float], None] | None = None) -> None:
-        with holding_folder(self.folder, RunManifest.KIND, RunManifest.FILE):
+        with RunManifest.holding(self.folder):
             from vizbench.training.runs import fit_run
 
             if not self.is_done(overwrite=True):  # a cluster repeats a job whose worker is lost

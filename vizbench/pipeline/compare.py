@@ -9,7 +9,6 @@ from vizbench.core.resolve import TaskLike, TechniquesLike
 from vizbench.execution.cluster import on_cluster
 from vizbench.execution.progress import note
 from vizbench.execution.workers import worker_count
-from vizbench.files.writing import holding_folder
 from vizbench.generation.building import build_dataset
 from vizbench.generation.extending import names_a_dataset, with_techniques
 from vizbench.generation.locations import open_dataset
@@ -25,9 +24,11 @@ from vizbench.store.comparison import (
 )
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES, Design
+from vizbench.store.folders import check_unedited
 from vizbench.store.hub import HubName
 from vizbench.store.manifests import library_versions
 from vizbench.store.run import ModelChoice, Recipe, Run
+from vizbench.store.sealed_files import check_replaceable
 from vizbench.store.suite import SuiteTask, official_task
 from vizbench.store.suite_rules import submission_notice
 from vizbench.training.recipes import OWN_MODELS
@@ -80,8 +81,10 @@ def compare(
     )
     with (
         on_cluster(scheduler, out),
-        holding_folder(folder, ComparisonManifest.KIND, ComparisonManifest.FILE),
+        ComparisonManifest.holding(folder),
     ):
+        check_replaceable(folder / REPORT, "report", overwrite)
+        check_unedited(folder / "paper", overwrite)
         if given:
             dataset, configs = with_techniques(
                 given, techniques, folder / "dataset", workers, overwrite
@@ -98,7 +101,7 @@ def compare(
         runs = train_runs(jobs, workers, overwrite, root=folder / "runs")
         is_official = official and official.instances_digest == dataset.digests[INSTANCES]
         origin = source if is_official else given and HubName.of_snapshot(given)
-        return _conclude(folder, dataset, configs, runs, str(origin) if origin else None)
+        return _conclude(folder, dataset, configs, runs, str(origin) if origin else None, overwrite)
 
 
 def _choose_models(
@@ -154,6 +157,7 @@ def _conclude(
     configs: list[str],
     runs: list[Run],
     source: str | None,
+    overwrite: bool,
 ) -> Comparison:
     # Imported late, so that the workers start without waiting for SciPy.
     from vizbench.analysis.findings import Findings
@@ -176,6 +180,6 @@ def _conclude(
         audit=results.audit,
     )
     manifest.write(folder)
-    report.write_page(folder / REPORT)
-    report.write_paper_files(folder / "paper")
+    report.write_page(folder / REPORT, overwrite)
+    report.write_paper_files(folder / "paper", overwrite)
     return Comparison(folder, manifest)

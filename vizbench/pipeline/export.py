@@ -12,14 +12,27 @@ from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.instances import Graph
 from vizbench.execution.progress import progress
 from vizbench.execution.workers import ROWS_WORTH_WORKERS, run_jobs, worker_count
-from vizbench.files.writing import holding_folder, replacing, write_text
+from vizbench.files.writing import write_text
 from vizbench.generation.locations import open_dataset
 from vizbench.graphs import layouts, orderings
 from vizbench.store.columns import fields_of
 from vizbench.store.dataset_manifest import INSTANCES, Design
+from vizbench.store.folders import check_unedited, write_files
+from vizbench.store.manifests import Manifest
 from vizbench.store.shards import instances_of, read_shard
 
-LINES, SUMMARY = "instances.jsonl", "export.json"
+LINES = "instances.jsonl"
+
+
+class ExportManifest(Manifest):
+    FILE = "export.json"
+    KIND = "export"
+
+    instances_digest: str
+    rows: int
+    size: int
+    layout: str
+    order: str
 
 
 def export(
@@ -49,11 +62,16 @@ def export(
     ):
         if name not in get_args(known):
             raise unknown(kind, name, get_args(known))
-    summary = {"format_version": 1, "instances_digest": data.digests[INSTANCES]}
-    summary |= {"rows": design.size, "size": design.task.pixels, "layout": layout, "order": order}
-    text = json.dumps(summary, indent=1) + "\n"
-    with holding_folder(folder, "export", SUMMARY):
-        if (folder / SUMMARY).exists() and (folder / SUMMARY).read_text() != text and not overwrite:
+    summary = ExportManifest(
+        instances_digest=data.digests[INSTANCES],
+        rows=design.size,
+        size=design.task.pixels,
+        layout=layout,
+        order=order,
+    )
+    with ExportManifest.holding(folder):
+        check_unedited(folder, overwrite)
+        if not overwrite and summary.is_in(folder) and summary.read(folder) != summary:
             raise VizbenchError(
                 f"{folder} holds another export. Use another --out, or --overwrite."
             )
@@ -66,11 +84,11 @@ def export(
         with progress(f"Exporting {design.size:,} instances", len(jobs)) as update:
             small = design.size <= ROWS_WORTH_WORKERS
             run_jobs(jobs, worker_count(workers), lambda done: update(len(done)), in_process=small)
-        with replacing(folder / LINES) as scratch, scratch.open("wb") as lines:
+        with (joined := folder / f".{LINES}.tmp").open("wb") as lines:
             for part in parts:
                 lines.write(part.read_bytes())
                 part.unlink()
-        write_text(folder / SUMMARY, text)
+        write_files(folder, summary.KIND, {LINES: joined, summary.FILE: summary.text}, overwrite)
     return folder / LINES
 
 

@@ -8,7 +8,7 @@ from vizbench.analysis.gathering import results_of
 from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError
 from vizbench.reporting.comparison_report import ComparisonReport
-from vizbench.reporting.pages import GENERATOR
+from vizbench.store.sealed_files import check_replaceable
 
 
 def report(
@@ -18,6 +18,7 @@ def report(
     within: str | None = None,
     maps: Sequence[str] = (),
     paper: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Findings:
     """Analyse comparisons or runs. `out` gets the HTML page, `paper` figures, tables and methods.
 
@@ -27,19 +28,18 @@ def report(
     >>> report("out/outliers", within="type").difficulty.conditions
     """
     if out is not None:
-        _check_replaceable(Path(out))
+        _check_page(Path(out), overwrite)
     with results_of(sources, dataset) as results:
         findings = Findings.of(results, within, as_list(maps))
         written = ComparisonReport(results, findings)
         if paper is not None:
-            written.write_paper_files(Path(paper))
+            written.write_paper_files(Path(paper), overwrite)
         if out is not None:
-            written.write_page(Path(out))
+            written.write_page(Path(out), overwrite)
     return findings
 
 
-def _check_replaceable(page: Path) -> None:
+def _check_page(page: Path, overwrite: bool) -> None:
     if page.suffix.lower() not in (".html", ".htm"):
         raise VizbenchError(f"The report is a web page, so name it like report.html, not {page}.")
-    if page.exists() and GENERATOR.encode() not in page.read_bytes():
-        raise VizbenchError(f"{page} exists and is not a vizbench report. Choose another --out.")
+    check_replaceable(page, "report", overwrite)

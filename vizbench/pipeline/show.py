@@ -8,11 +8,11 @@ from PIL import Image
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.resolve import TaskLike, TechniquesLike
-from vizbench.files.writing import replacing
 from vizbench.generation.drawing import paint
 from vizbench.generation.planning import plan_dataset
 from vizbench.generation.sampling import instances_table
-from vizbench.store.sheets import contact_sheet, label_text
+from vizbench.store.sealed_files import write_sealed
+from vizbench.store.sheets import contact_sheet, label_text, png_bytes
 
 MOST_COLUMNS = 50
 
@@ -26,6 +26,7 @@ def show(
     edition: str | None = None,
     seed: int | None = None,
     graphs: Sequence[PathLike] = (),
+    overwrite: bool = False,
 ) -> Image.Image:
     """The first `count` instances that `generate` would write, a row per technique."""
     if not 1 <= count <= MOST_COLUMNS:
@@ -41,6 +42,5 @@ def show(
     }
     sheet = contact_sheet(pictures, [f"label: {label_text(row.label)}" for row in rows])
     if out is not None:
-        with replacing(Path(out)) as scratch:
-            sheet.save(scratch, "PNG")
+        write_sealed(Path(out), "sheet", png_bytes(sheet), overwrite)
     return sheet

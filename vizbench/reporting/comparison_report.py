@@ -1,6 +1,7 @@
 """A comparison as one offline page, and as files for a paper."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +12,8 @@ import vl_convert
 from vizbench.analysis.findings import MOST_PAIRS_MAPPED, Findings
 from vizbench.analysis.results import Results
 from vizbench.analysis.winner_map import disagreements
-from vizbench.files.tables import write_csv
-from vizbench.files.writing import holding_folder, write_bytes, write_text
+from vizbench.files.tables import csv_text
+from vizbench.files.writing import holding_folder
 from vizbench.reporting import charts
 from vizbench.reporting.charts import Figure
 from vizbench.reporting.methods import methods_paragraph, repeat_command
@@ -24,10 +25,12 @@ from vizbench.reporting.result_tables import (
     latex_text,
     result_tables,
 )
+from vizbench.store.folders import holds, write_files
+from vizbench.store.sealed_files import write_sealed
 
 SAMPLES = 4
 DISAGREEMENTS_EACH_WAY = 2
-CONTENTS = "contents.json"
+PAPER_KIND = "paper-folder"
 LONG_TABLES = ("contrasts", "winners")
 """Only as CSV: no page of a paper holds them."""
 
@@ -52,7 +55,7 @@ class ComparisonReport:
     def tables(self) -> dict[str, ResultTable]:
         return result_tables(self.results, self.findings)
 
-    def write_page(self, path: Path) -> None:
+    def write_page(self, path: Path, overwrite: bool) -> None:
         results = self.results
         pictures = {name: results.datasets[name].pngs(name, "test") for name in results.techniques}
         cells = [cell for found in self.findings.maps for cell in found.cells]
@@ -71,7 +74,7 @@ class ComparisonReport:
             methods=methods_paragraph(results),
             command=repeat_command(results),
         )
-        write_text(path, page)
+        write_sealed(path, "report", page.encode(), overwrite)
 
     def _item(self, row: int, pictures: dict[str, list[bytes]]) -> dict[str, Any]:
         values = {name: column[row].item() for name, column in self.results.rows["test"].items()}
@@ -92,7 +95,7 @@ class ComparisonReport:
                 items.append(self._item(row, pictures) | {"model": model, "answers": answers})
         return items
 
-    def write_paper_files(self, folder: Path) -> None:
+    def write_paper_files(self, folder: Path, overwrite: bool) -> None:
         paragraph, command = methods_paragraph(self.results), repeat_command(self.results)
         texts = {
             "methods.txt": f"{paragraph} To repeat it:\n\n{command}\n",
@@ -102,17 +105,17 @@ class ComparisonReport:
         figures = [figure for group in self.figures.values() for figure in group]
         texts |= {f"{figure.name}.svg": figure.svg for figure in figures}
         texts |= {f"{n}.tex": t.latex(n) for n, t in self.tables.items() if n not in LONG_TABLES}
-        names = [*texts, *(f"{f.name}.pdf" for f in figures), *(f"{n}.csv" for n in self.tables)]
-        with holding_folder(folder, "paper-folder", CONTENTS):
-            if (folder / CONTENTS).exists():  # a figure of other runs must not pass for a new one
-                stale = set(json.loads((folder / CONTENTS).read_bytes())) - set(names)
-                for path in folder.iterdir():
-                    if path.name in stale:
-                        path.unlink()
-            write_text(folder / CONTENTS, json.dumps(names, indent=1))
-            for name, text in texts.items():
-                write_text(folder / name, text)
-            for figure in figures:
-                write_bytes(folder / f"{figure.name}.pdf", vl_convert.svg_to_pdf(figure.svg))
-            for name, table in self.tables.items():
-                write_csv(folder / f"{name}.csv", table.rows)
+        texts |= {f"{name}.csv": csv_text(table.rows) for name, table in self.tables.items()}
+        pdfs = {f"{figure.name}.pdf": vl_convert.svg_to_pdf(figure.svg) for figure in figures}
+        earlier = _first_release_files(folder)
+        with holding_folder(folder, PAPER_KIND, holds(folder, PAPER_KIND) or bool(earlier)):
+            write_files(folder, PAPER_KIND, {**texts, **pdfs}, overwrite, unrecorded=earlier)
+
+
+def _first_release_files(folder: Path) -> list[str]:
+    """That release listed a paper folder's files in contents.json, starting with these two."""
+    with suppress(OSError, ValueError):
+        match json.loads((folder / "contents.json").read_bytes()):
+            case ["methods.txt", "methods.tex", *_] as names:
+                return [*map(str, names), "contents.json"]
+    return []

@@ -4,8 +4,6 @@ import base64
 
 import jinja2
 
-GENERATOR = '<meta name="generator" content="vizbench">'
-
 
 def data_url(content: bytes | str, media_type: str = "image/png") -> str:
     data = content.encode() if isinstance(content, str) else content

@@ -6,7 +6,6 @@ from pathlib import Path
 from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.execution.progress import note
-from vizbench.files.writing import holding_folder
 from vizbench.sets.data import MAX_MEMBERS, MAX_SETS_TIMES_ROLES, Items, SetData, check_count
 from vizbench.sets.fitting import fit_model
 from vizbench.sets.model import Row, SetModel
@@ -70,7 +69,7 @@ def fit(
     data.check_size(chosen.density_side)
     if out is None:
         return fit_model(data, chosen, earlier)
-    with holding_folder(Path(out), SetManifest.KIND, SetManifest.FILE):
+    with SetManifest.holding(Path(out)):
         if SetManifest.is_in(Path(out)) and not overwrite:
             return _reused(Path(out), data, chosen)
         model = fit_model(data, chosen, earlier)

@@ -1,26 +1,32 @@
 """A dataset's README.md, whose front matter is what `datasets.load_dataset` reads."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from vizbench.files.writing import replacing, write_text
 from vizbench.store import png
 from vizbench.store.cards import render_card
 from vizbench.store.columns import Column
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest
 from vizbench.store.digests import short_digest
+from vizbench.store.folders import write_files
 from vizbench.store.shards import columns_of
-from vizbench.store.sheets import contact_sheet, histogram, label_text
+from vizbench.store.sheets import contact_sheet, histogram, label_text, png_bytes
 
 CARD_FILES = ("README.md", "card/samples.png", "card/labels.png")
 SAMPLES = 4
 MOST_BARS = 240
 
 
-def write_dataset_card(dataset: Dataset) -> None:
+def remove_dataset_card(folder: Path, overwrite: bool) -> None:
+    """Without its card a folder does not load, so a kill cannot leave a mixture that does."""
+    write_files(folder, DatasetManifest.KIND, {}, overwrite, unrecorded=CARD_FILES)
+
+
+def write_dataset_card(dataset: Dataset, overwrite: bool) -> None:
     manifest = dataset.manifest
     labels = np.concatenate([dataset.rows(split)["label"] for split in manifest.sizes])
     pictures = {
@@ -29,9 +35,7 @@ def write_dataset_card(dataset: Dataset) -> None:
     }
     captions = [f"label: {label_text(label)}" for label in labels[:SAMPLES].tolist()]
     images = (contact_sheet(pictures, captions), _label_histogram(manifest, labels))
-    for name, image in zip(CARD_FILES[1:], images, strict=True):
-        with replacing(dataset.path / name) as scratch:
-            image.save(scratch, "PNG", compress_level=3)
+    files = dict(zip(CARD_FILES[1:], map(png_bytes, images), strict=True))
     text = render_card(
         "dataset.md.jinja",
         _front_matter(manifest),
@@ -40,7 +44,7 @@ def write_dataset_card(dataset: Dataset) -> None:
         audit=manifest.audit,
         arguments=manifest.arguments({**manifest.techniques}),
     )
-    write_text(dataset.path / CARD_FILES[0], text)
+    write_files(dataset.path, manifest.KIND, files | {CARD_FILES[0]: text.encode()}, overwrite)
 
 
 def _label_histogram(manifest: DatasetManifest, labels: np.ndarray) -> Image.Image:

@@ -21,7 +21,7 @@ DAMAGE: Any = (isal_zlib.IsalError, struct.error, OSError, ValueError, KeyError,
 """What reading a broken column of pictures raises."""
 
 
-def _chunk(kind: bytes, data: bytes) -> bytes:
+def chunk(kind: bytes, data: bytes) -> bytes:
     checksum = isal_zlib.crc32(data, isal_zlib.crc32(kind))
     return b"".join((struct.pack(">I", len(data)), kind, data, struct.pack(">I", checksum)))
 
@@ -33,8 +33,8 @@ def encode(pixels: Pixels) -> bytes:
     filtered[:, 0], filtered[0, 1:] = FILTER_UP, rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     header = struct.pack(">IIBB3x", width, height, 8, GREY if pixels.ndim == 2 else RGB)
-    body = _chunk(b"IDAT", isal_zlib.compress(filtered, 1))
-    return SIGNATURE + _chunk(b"IHDR", header) + body + _chunk(b"IEND", b"")
+    body = chunk(b"IDAT", isal_zlib.compress(filtered, 1))
+    return SIGNATURE + chunk(b"IHDR", header) + body + chunk(b"IEND", b"")
 
 
 def decode(png: bytes) -> Pixels:

@@ -1,5 +1,6 @@
 """Contact sheets and label histograms, as pictures."""
 
+import io
 from collections.abc import Mapping, Sequence
 
 from PIL import Image, ImageDraw, ImageFont
@@ -54,3 +55,8 @@ def histogram(names: Sequence[str], counts: Sequence[int]) -> Image.Image:
 
 def label_text(label: object) -> str:
     return f"{label:.4g}" if isinstance(label, float) else str(label)
+
+
+def png_bytes(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()

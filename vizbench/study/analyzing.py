@@ -11,11 +11,11 @@ from vizbench.analysis.results import Results
 from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.core.resolve import TaskLike, resolve_task
+from vizbench.store.folders import write_folder
 from vizbench.study.agreement import Agreement
 from vizbench.study.analysis import Analysis
 from vizbench.study.analysis_report import report_files
 from vizbench.study.answer_tables import AnswerTable, read_answer_table
-from vizbench.study.folders import write_folder
 from vizbench.study.responses import Responses, score_responses
 from vizbench.study.subjects import outlying_participants
 from vizbench.study.trial_notes import Scoring

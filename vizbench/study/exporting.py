@@ -7,8 +7,8 @@ from pathlib import Path
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.store.comparison import ComparisonManifest
+from vizbench.store.folders import write_folder
 from vizbench.study.counterbalancing import DESIGNS
-from vizbench.study.folders import write_folder
 from vizbench.study.revisit_study import CONFIG, RevisitStudy
 from vizbench.study.stored_plan import Plan
 

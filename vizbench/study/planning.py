@@ -17,7 +17,7 @@ from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.streams import keyed_bits
 from vizbench.reporting.pages import render_page
 from vizbench.store.comparison import Verdict
-from vizbench.study.folders import write_folder
+from vizbench.store.folders import write_folder
 from vizbench.study.reduction import Reduced, reduce_parameters
 from vizbench.study.selection import pick_trials
 from vizbench.study.stored_plan import Plan, PlanManifest, Trial, picture_name

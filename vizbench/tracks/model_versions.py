@@ -11,7 +11,6 @@ from pathlib import Path
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.execution.progress import note
-from vizbench.files.writing import holding_folder
 from vizbench.store.manifests import Manifest
 from vizbench.tracks.blocks import Blocks
 from vizbench.tracks.bundle import SUFFIX, save
@@ -66,7 +65,7 @@ def versions(
     if done.path.resolve().is_relative_to(Path(data).resolve()):
         raise VizbenchError(f"{out} would change the data in {data}. Choose a folder outside it.")
     manifest = VersionsManifest(data_digest=_digest(Path(data)))
-    with holding_folder(done.path, manifest.KIND, manifest.FILE):
+    with manifest.holding(done.path):
         has_results = VersionsManifest.is_in(done.path) and any(done.path.glob(f"*{SUFFIX}"))
         if has_results and VersionsManifest.read(done.path) != manifest:
             raise VizbenchError(f"{out} holds results for other data than {data}. Use a new --out.")
