@@ -1,9 +1,12 @@
 """A task: a question, a way to sample instances, and the right answer."""
 
 import inspect
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,10 @@ from vizbench.core.streams import keyed_bits, permutation
 
 Parameters = dict[str, int | float | str | bool]
 SPLIT_TENTHS = {"train": 8, "validation": 1, "test": 1}
+PIXEL_RANGE = range(32, 2049)
+MAX_SIZE = 20_000_000
+UNWRITABLE = ("Cc", "Cs", "Zl", "Zp")
+"""Unicode's categories for control characters, half characters and line breaks."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,18 @@ class Task:
     def __post_init__(self) -> None:
         if self.answers.n_strata < 2:
             raise VizbenchError("A task needs at least two labels.")
+        for label in map(str, self.answers.values):
+            if any(unicodedata.category(c) in UNWRITABLE for c in label.replace("\t", " ")):
+                raise VizbenchError(
+                    f"The label {label!r} holds a line break or a control character. Write each "
+                    "label on one line."
+                )
+        for name, allowed in (("pixels", PIXEL_RANGE), ("size", range(1, MAX_SIZE + 1))):
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or int(value) not in allowed:
+                raise VizbenchError(
+                    f"{name}={value} is not a whole number from {allowed[0]} to {allowed[-1]}."
+                )
         if self.main_metric not in item_metrics(self.answers.kind):
             raise unknown("main metric", self.main_metric, item_metrics(self.answers.kind))
 
@@ -97,13 +116,22 @@ class Task:
     def wants(self) -> frozenset[str]:
         return frozenset(inspect.signature(self.sample).parameters) & {"label", "slot"}
 
+    def label_of(self, instance: Instance) -> Label:
+        """The answer for an instance, which stays as it is whatever `answer` does to it."""
+        return self.answers.stored(self.answer(deepcopy(instance)))
+
     def attempt(
-        self, rng: np.random.Generator, label: Label | None, slot: Slot
+        self, rng: np.random.Generator, label: Label | None, slot: Slot, own_code: bool = True
     ) -> tuple[Instance, Parameters, Label]:
-        """Sample once. The label returned is the instance's own answer, whatever was aimed at."""
+        """Sample once. The label returned is the instance's own answer, whatever was aimed at.
+
+        With `own_code`, each of the task's functions has a copy to itself, as `sample` may reuse
+        its buffers and the others may edit what they are given.
+        """
+        copy: Callable[[Any], Any] = deepcopy if own_code else lambda value: value
         offered = {"label": label, "slot": slot}
-        sampled = self.sample(rng, **{name: offered[name] for name in self.wants})
+        sampled = copy(self.sample(rng, **{name: offered[name] for name in self.wants}))
         instance, parameters = sampled if isinstance(sampled, tuple) else (sampled, {})
         if self.parameters:
-            parameters = self.parameters(instance) | parameters
-        return instance, parameters, self.answers.stored(self.answer(instance))
+            parameters = copy(self.parameters(copy(instance))) | parameters
+        return instance, parameters, self.answers.stored(self.answer(copy(instance)))

@@ -14,15 +14,14 @@ from vizbench.core.labels import Label
 from vizbench.core.plugins import blamed_on, global_generators_kept, seed_global_generators
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.streams import stream
-from vizbench.core.task import Parameters, Slot, Task, shuffled
+from vizbench.core.task import MAX_SIZE, Parameters, Slot, Task, shuffled
 from vizbench.execution.progress import note
-from vizbench.generation.graph_sources import read_graphs
+from vizbench.generation.graph_sources import graph_records, read_graphs
 from vizbench.store.columns import Column, Fields, fields_of, infer_columns, to_arrow
 from vizbench.store.dataset_manifest import Design, TaskInfo
 from vizbench.store.digests import instance_id, short_digest
 from vizbench.store.shards import columns_of
 
-MAX_SIZE = 20_000_000
 FIRST_ROWS = 24
 TRIES_PER_LABEL = 500
 RESERVED_COLUMNS = ("id", "image", "label", "question", "split")
@@ -66,7 +65,7 @@ class Sampler:
                 if labels.kind == "real" and self.task.balanced:
                     low, high = map(float, labels.values[stratum : stratum + 2])
                     aim = low + (high - low) * (rng.bit_generator.random_raw() >> 11) / 2**53
-                instance, parameters, label = self.task.attempt(rng, aim, slot)
+                instance, parameters, label = self.task.attempt(rng, aim, slot, self.own_code)
                 if not self.task.balanced or labels.stratum(label) == stratum:
                     fields = fields_of(instance)
                     return Row(instance_id(key, fields), instance, fields, parameters, label)
@@ -109,7 +108,7 @@ def plan_source(
 ) -> Source:
     if size is not None and not 0 < size <= MAX_SIZE:
         raise VizbenchError(f"--size must be from 1 to {MAX_SIZE:,}, not {size}.")
-    loaded, graph_sources = read_graphs(as_list(graphs))
+    loaded, graph_files = read_graphs(as_list(graphs))
     built, found, options = resolve_task(task, edition, loaded)
     if loaded and not built.built_from_graphs:
         from vizbench.tasks.own_graphs import on_own_graphs
@@ -145,7 +144,7 @@ def plan_source(
         edition=edition,
         seed=seed,
         sizes=sizes,
-        graphs=graph_sources,
+        graphs=graph_records(loaded, graph_files, example),
         instance_type="graph"
         if type(example) is Graph
         else "grid"

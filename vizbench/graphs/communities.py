@@ -104,7 +104,9 @@ def subgraph(graph: Graph, nodes: Nodes) -> Graph:
     place = np.full(graph.n_nodes, -1, np.int32)
     place[nodes] = np.arange(len(nodes))
     edges = place[graph.edges]
-    return Graph(len(nodes), edges[(edges >= 0).all(axis=1)])
+    kept = (edges >= 0).all(axis=1)
+    weights = None if graph.weights is None else graph.weights[kept]
+    return Graph(len(nodes), edges[kept], directed=graph.directed, weights=weights)
 
 
 def modularity(graph: Graph, partition: list[Nodes]) -> float:

@@ -34,6 +34,7 @@ def layout(graph: Graph, method: Layout = "gem", size: int = 256) -> Positions:
             "layout=file needs graph files that hold positions. Add them as "
             "--graph FILE:positions=TABLE, or choose another layout."
         )
+    graph = graph.undirected()
     given = graph.positions.tobytes() if method == "file" and graph.positions is not None else b""
     return _layout(graph.n_nodes, graph.edges.tobytes(), given, method, size).copy()
 

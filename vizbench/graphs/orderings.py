@@ -19,6 +19,7 @@ def order(graph: Graph, method: Ordering = "louvain") -> Nodes:
     `louvain` groups communities, largest first; `degree` starts with the best linked; `rcm` is
     reverse Cuthill-McKee, which keeps edges near the diagonal; `file` is a graph file's own.
     """
+    graph = graph.undirected()
     bits = keyed_bits("order", graph.n_nodes, graph.edges.tobytes())
     nodes: np.ndarray
     match method:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from vizbench.core.errors import VizbenchError
-from vizbench.core.instances import Instance
+from vizbench.core.instances import Graph, Instance
 
 Fields = dict[str, Any]
 
@@ -29,7 +29,9 @@ class Column(BaseModel):
 
 
 def fields_of(instance: Instance) -> Fields:
-    if dataclasses.is_dataclass(instance):
+    if isinstance(instance, Graph):  # only a directed graph stores that field
+        instance = vars(instance) | {"directed": instance.directed or None}
+    elif dataclasses.is_dataclass(instance):
         instance = {
             field.name: getattr(instance, field.name) for field in dataclasses.fields(instance)
         }

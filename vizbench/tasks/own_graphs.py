@@ -1,7 +1,7 @@
 """Any graph task, with its instances taken from the user's own graphs."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,9 @@ from vizbench.graphs.communities import subgraph
 from vizbench.graphs.structure import Nodes, adjacency, invariant
 
 GRAPHS_FOR_SEPARATE_SPLITS = 10
+TEST_GRAPHS = 5
+"""Held out where a third of the graphs allows it, since intervals go over the test's graphs."""
+VALIDATION_GRAPHS = 2
 LARGEST_PIECE = 100
 CANDIDATES_PER_ROW = 10
 FEWEST_CANDIDATES = 20_000
@@ -37,8 +40,8 @@ class Candidates:
         name, graph = self.graphs[number % len(self.graphs)]
         bits = keyed_bits("own-graphs", self.seed, number)
         if self.n_highlighted:
-            highlight = np.sort(permutation(bits, graph.n_nodes)[: self.n_highlighted])
-            return name, replace(graph, highlight=highlight)
+            chosen = permutation(bits, graph.n_nodes)[: self.n_highlighted]
+            return name, replace(graph, highlight=chosen if graph.directed else np.sort(chosen))
         largest = min(graph.n_nodes, LARGEST_PIECE)
         size = between(bits, max(largest // 5, min(largest, 2)), largest)
         nodes = np.sort(_connected_piece(bits, graph.n_nodes, graph.edges, size))
@@ -50,7 +53,9 @@ class Candidates:
 
 def on_own_graphs(task: Task, graphs: Mapping[str, Graph], size: int | None, seed: int) -> Task:
     """The task with balanced, pairwise different instances from `graphs`, as many as they give."""
-    candidates = Candidates(list(graphs.items()), _highlights_of(task), seed)
+    example = _example_of(task)
+    graphs = graphs_of_the_kind(graphs, example)
+    candidates = Candidates(list(graphs.items()), len(example.highlight), seed)
     wanted = size or task.size
     homes = _home_splits(graphs, seed)
     found = _sort_candidates(task, candidates, homes, wanted)
@@ -80,13 +85,31 @@ def on_own_graphs(task: Task, graphs: Mapping[str, Graph], size: int | None, see
     )
 
 
-def _highlights_of(task: Task) -> int:
+def graphs_of_the_kind(graphs: Mapping[str, Graph], example: Graph) -> dict[str, Graph]:
+    """The graphs, with direction and weights if and only if the task's instances have them."""
+    traits: dict[str, Callable[[Graph], bool]] = {
+        "direction": lambda graph: graph.directed,
+        "weights": lambda graph: graph.weights is not None,
+    }
+    for trait, has in traits.items():
+        unlike = [name for name, graph in graphs.items() if has(graph) != has(example)]
+        if unlike and has(example):
+            raise VizbenchError(
+                f"The task needs edges with {trait}, and those of {first_few(unlike)} have none. "
+                "Give other graphs."
+            )
+        if unlike:
+            note(f"The task does not use the {trait} of the edges in {first_few(unlike)}.")
+    return {name: graph.of_the_kind(example) for name, graph in graphs.items()}
+
+
+def _example_of(task: Task) -> Graph:
     with blamed_on("Sampling an instance"), global_generators_kept():
         seed_global_generators("probe")
         probe = task.attempt(stream("probe"), task.answers.values[0], Slot("train", 0, 0, ()))[0]
     if not isinstance(probe, Graph):
         raise VizbenchError("--graph needs a task whose instances are graphs. Drop it.")
-    return len(probe.highlight)
+    return probe
 
 
 def _home_splits(graphs: Mapping[str, Graph], seed: int) -> dict[str, str]:
@@ -100,8 +123,10 @@ def _home_splits(graphs: Mapping[str, Graph], seed: int) -> dict[str, str]:
             "each stays in one split."
         )
         return {}
-    held = round(len(distinct) / 10)
-    splits = ["test"] * held + ["validation"] * held + ["train"] * (len(distinct) - 2 * held)
+    tenth = round(len(distinct) / 10)
+    splits = ["test"] * max(tenth, min(TEST_GRAPHS, len(distinct) // 3))
+    splits += ["validation"] * max(tenth, VALIDATION_GRAPHS)
+    splits += ["train"] * (len(distinct) - len(splits))
     dealt = permutation(keyed_bits("graph-splits", seed), len(distinct))
     home = {shape: splits[place] for shape, place in zip(distinct, dealt, strict=True)}
     return {name: home[shape] for name, shape in shapes.items()}
@@ -125,7 +150,7 @@ def _sort_candidates(
             continue
         seen.add(shape)
         with blamed_on(f"Answering the question on {name}"):
-            stratum = task.answers.stratum(task.answers.stored(task.answer(graph)))
+            stratum = task.answers.stratum(task.label_of(graph))
         if stratum is not None:
             filled = {s: len(found[s, stratum]) / tenths for s, tenths in SPLIT_TENTHS.items()}
             split = homes.get(name) or min(filled, key=filled.__getitem__)

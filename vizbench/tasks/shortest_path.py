@@ -85,6 +85,7 @@ def _graph_with_all_distances(bits: Bits, n: int, m: int, communities: int) -> t
 def _paper_edition(task: Task, graphs: Mapping[str, Graph]) -> Task:
     if not graphs:
         raise VizbenchError("its paper edition needs graph files. Give each with --graph FILE.")
+    graphs = {name: graph.plain() for name, graph in graphs.items()}
     names = list(graphs)
     pairs = {name: _pairs_by_distance(name, graph) for name, graph in graphs.items()}
     rarest = min(len(found) for by_distance in pairs.values() for found in by_distance.values())
