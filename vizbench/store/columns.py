@@ -9,9 +9,12 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from vizbench.core.errors import VizbenchError
+from vizbench.core.frames import DataTable, FrameLayout, is_frame
 from vizbench.core.instances import Graph, Instance
 
 Fields = dict[str, Any]
+TABLE = "table"
+"""The one field of an instance that is a data frame."""
 
 
 class Column(BaseModel):
@@ -29,6 +32,37 @@ class Column(BaseModel):
 
 
 def fields_of(instance: Instance) -> Fields:
+    """An instance's fields as they are stored. A data frame's columns are named `field:column`."""
+    fields = {}
+    for name, value in _parts_of(instance).items():
+        if is_frame(value):
+            for title, values in DataTable.of(value).items():
+                fields[f"{name}:{title}"] = (
+                    values.astype(str) if values.dtype.kind == "M" else values
+                )
+        else:
+            fields[name] = value
+    return fields
+
+
+def json_fields_of(instance: Instance) -> Fields:
+    """An instance's fields, with a data frame as a list of rows and None for what is missing."""
+    fields = _parts_of(instance)
+    for name in [name for name in fields if is_frame(fields[name])]:
+        columns = {}
+        for title, values in DataTable.of(fields[name]).items():
+            shown = values.astype(str) if values.dtype.kind == "M" else values
+            columns[title] = np.where(
+                values == values, shown.astype(object), np.array(None)
+            ).tolist()
+        rows = zip(*columns.values(), strict=True)
+        fields[name] = [dict(zip(columns, row, strict=True)) for row in rows]
+    return fields
+
+
+def _parts_of(instance: Instance) -> Fields:
+    if is_frame(instance):
+        return {TABLE: instance}
     if isinstance(instance, Graph):  # only a directed graph stores that field
         instance = vars(instance) | {"directed": instance.directed or None}
     elif dataclasses.is_dataclass(instance):
@@ -40,9 +74,30 @@ def fields_of(instance: Instance) -> Fields:
             "use vizbench.Graph.from_networkx" if hasattr(instance, "adj") else "wrap it in a dict"
         )
         raise VizbenchError(
-            f"an instance is a dataclass or dict, not a {type(instance).__name__}; {hint}."
+            f"an instance is a data frame, dataclass or dict, not a {type(instance).__name__}; "
+            f"{hint}."
         )
     return {name: value for name, value in instance.items() if value is not None}
+
+
+def frame_layouts(instances: Sequence[Instance]) -> dict[str, FrameLayout]:
+    """The layouts of those fields that hold data frames."""
+    frames: dict[str, list[Any]] = {}
+    for instance in instances:
+        for name, value in _parts_of(instance).items():
+            if is_frame(value):
+                frames.setdefault(name, []).append(value)
+    return {name: FrameLayout.of(found) for name, found in frames.items()}
+
+
+def with_frames(fields: Fields, layouts: Mapping[str, FrameLayout], native: bool = True) -> Fields:
+    """Stored fields with their data frames put together again; as `DataTable` unless `native`."""
+    fields = dict(fields)
+    for name, layout in layouts.items():
+        stored = {title: fields.pop(f"{name}:{title}") for title in layout.columns}
+        table = layout.table({title: v for title, v in stored.items() if v is not None})
+        fields[name] = None if not table else layout.frame(table) if native else table
+    return fields
 
 
 def as_array(name: str, value: Any) -> np.ndarray:
@@ -50,11 +105,16 @@ def as_array(name: str, value: Any) -> np.ndarray:
         array = np.asarray(value)
     except ValueError:
         array = np.asarray(None)
-    if array.dtype.kind not in "biufU":
+    gapped_text = array.dtype == object and array.ndim and _is_text(array)
+    if array.dtype.kind not in "biufU" and not gapped_text:
         raise VizbenchError(
             f"{name} is not a number, a string or a rectangular array of them. Convert it to one."
         )
     return array
+
+
+def _is_text(array: np.ndarray) -> bool:
+    return all(value is None or isinstance(value, str) for value in array.flat)
 
 
 def infer_columns(rows: Sequence[Fields]) -> dict[str, Column]:
@@ -64,7 +124,7 @@ def infer_columns(rows: Sequence[Fields]) -> dict[str, Column]:
         arrays = [array for array in arrays if array.size] or arrays  # [] has no type of its own
         dtype = np.result_type(*{array.dtype for array in arrays})
         columns[name] = Column(
-            dtype="string" if dtype.kind == "U" else dtype.name,
+            dtype="string" if dtype.kind in "UO" else dtype.name,
             depth=max(array.ndim for array in arrays),
         )
     return columns
@@ -90,7 +150,7 @@ def _column_to_arrow(name: str, values: list[Any], column: Column) -> pa.Array:
         "but not in a later one. Give it the same type every time, for example with float()."
     )
     if any(
-        a.ndim != column.depth or (a.dtype.kind == "U") != (element == pa.string()) for a in filled
+        a.ndim != column.depth or (a.dtype.kind in "UO") != (element == pa.string()) for a in filled
     ):
         raise mismatch
     try:
@@ -125,7 +185,9 @@ def _column_from_arrow(array: pa.Array, column: Column) -> list[Any]:
         bounds = (offsets - offsets[0])[bounds]
         counts.append(np.diff(bounds))
         array = array.flatten()
-    flat = array.to_numpy(zero_copy_only=False).astype(column.dtype.replace("string", "str"))
+    flat = array.to_numpy(zero_copy_only=False)
+    if not array.null_count:  # only text can be missing
+        flat = flat.astype(column.dtype.replace("string", "str"))
     shapes = (np.array(counts[1:]) // np.maximum(counts[:-1], 1)).T.tolist()
     starts = bounds.tolist()
     return [
