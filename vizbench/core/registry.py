@@ -19,6 +19,7 @@ class Found(NamedTuple):
     """What names it in a command. A file's folder is left out, as stored files hold no paths."""
     origin: Origin
     source_digest: str | None
+    folder: str = ""
 
 
 def _built_in(kind: Kind) -> dict[str, EntryPoint]:

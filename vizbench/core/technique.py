@@ -103,7 +103,8 @@ class Technique:
                 name: size if role == "size" else stream("draw", instance_id)
                 for name, role in self._supplied
             }
-            return as_pixels(self.source(instance, **given, **self.arguments), size)
+            drawn = self.source(instance, **given, **self.arguments)
+            return as_pixels(drawn[0] if isinstance(drawn, tuple) else drawn, size)
 
 
 def legend_of(draw: Callable[..., Any], arguments: Options) -> str:

@@ -63,6 +63,12 @@ class Dataset:
         names = names or ["id", "label", *self.manifest.parameters]
         return as_arrays(pa.concat_tables(self.tables(INSTANCES, split, names)))
 
+    def measures(self, config: str, split: str) -> dict[str, NDArray]:
+        """What a technique returned beside its pictures, by name, in the order of `rows`."""
+        if not (names := self.manifest.techniques[config].measures):
+            return {}
+        return as_arrays(pa.concat_tables(self.tables(config, split, names)))
+
     def pngs(self, config: str, split: str, limit: int | None = None) -> list[bytes]:
         found: list[bytes] = []
         for table in self.tables(config, split, ["image"]):

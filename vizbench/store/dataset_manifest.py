@@ -3,8 +3,9 @@
 import shlex
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
+from vizbench.core.canvas import Canvas
 from vizbench.core.labels import Labels
 from vizbench.core.registry import Origin
 from vizbench.core.specs import Options, join_spec
@@ -24,6 +25,8 @@ class TaskInfo(BaseModel):
 
     name: str
     reference: str
+    folder: str = ""
+    """What goes before a file's `reference` in a command. It is never absolute."""
     options: Options
     version: int
     origin: Origin
@@ -34,6 +37,9 @@ class TaskInfo(BaseModel):
     metric: str
     nuisance: list[str]
     pixels: int
+    """The pictures' width."""
+    height: int | None = None
+    """None for square pictures."""
     techniques: list[str]
     technique_options: dict[str, dict[str, Any]]
     model: str
@@ -41,6 +47,15 @@ class TaskInfo(BaseModel):
     @property
     def spec(self) -> str:
         return join_spec(self.reference, self.options)
+
+    @property
+    def canvas(self) -> Canvas:
+        return Canvas(self.pixels, self.height or self.pixels)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The pictures' height and width."""
+        return self.height or self.pixels, self.pixels
 
 
 class GraphSource(BaseModel):
@@ -98,6 +113,8 @@ class Drawing(TechniqueInfo):
 
     first_images_digest: str
     """Code can change behind an unchanged file, in what it imports; its pictures tell."""
+    measures: list[str] = Field(default_factory=list)
+    """The names of the numbers that it returns with each picture."""
 
 
 class DatasetManifest(Manifest, Design):
