@@ -50,18 +50,27 @@ def description_of(draw: object) -> Description:
 def supplied_parameters(draw: Callable[..., Any]) -> dict[str, str]:
     """Which of instance, size and rng each parameter of `draw` receives, by the parameter's name.
 
-    `size` and `rng` are matched by name, and other required parameters by position.
+    `size` and `rng` are matched by name, and other required parameters by position. A `size` with
+    a default is an option where another parameter needs the picture's size.
     """
     parameters = list(inspect.signature(draw).parameters.values())
     if not parameters:
         raise VizbenchError("A technique takes the instance first: def draw(instance, size, rng).")
     supplied = {parameters[0].name: "instance"}
     supplied |= {p.name: p.name for p in parameters[1:] if p.name in ("size", "rng")}
+    required = [p.name for p in parameters[1:] if _is_required(p) and p.name != "rng"]
+    if "size" in supplied and required[:1] == [parameters[1].name] and "size" not in required:
+        del supplied["size"]
     for parameter, role in zip(parameters[1:], ("size", "rng"), strict=False):
-        positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
-        if positional and parameter.default is parameter.empty and role not in supplied.values():
+        if _is_required(parameter) and role not in supplied.values():
             supplied.setdefault(parameter.name, role)
     return supplied
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    return (
+        parameter.kind is parameter.POSITIONAL_OR_KEYWORD and parameter.default is parameter.empty
+    )
 
 
 class TechniqueInfo(BaseModel):

@@ -9,6 +9,7 @@ import pyarrow as pa
 from PIL import Image
 
 from vizbench.core.errors import VizbenchError, first_few
+from vizbench.core.frames import DataTable
 from vizbench.core.instances import Instance
 from vizbench.core.pixels import Pixels, as_rgb
 from vizbench.core.plugins import global_generators_kept
@@ -44,7 +45,8 @@ def paint(
     technique: Technique, table: pa.Table, design: Design, build: Callable[..., Instance] | None
 ) -> Iterator[Pixels]:
     # Decoded anew for each technique, so that one which edits its instance misleads no other.
-    instances = instances_of(table, design, build)
+    native_frames = description_of(technique.source).draws is not DataTable
+    instances = instances_of(table, design, build, native_frames)
     with global_generators_kept():
         for instance, instance_id in zip(instances, table["id"].to_pylist(), strict=True):
             yield technique.render(instance, design.task.pixels, instance_id)

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 import xxhash
 
-from vizbench.core.instances import Graph
+from vizbench.core.instances import Graph, merged_edges
 from vizbench.graphs.structure import invariant
 from vizbench.store.columns import Fields, from_arrow
 from vizbench.store.dataset import Dataset
@@ -81,11 +81,14 @@ def _canonical(graph: Graph) -> Hashable:
     import igraph
 
     marked = np.isin(np.arange(graph.n_nodes), graph.highlight)
-    network = igraph.Graph(
-        graph.n_nodes, graph.edges.tolist(), vertex_attrs={"marked": marked.tolist()}
-    )
+    network = igraph.Graph(graph.n_nodes, graph.edges.tolist(), graph.directed)
+    network.vs["marked"] = marked.tolist()
     network = network.permute_vertices(
         network.canonical_permutation(color=marked.astype(int).tolist())
     )
-    edges = np.unique(np.sort(np.array(network.get_edgelist()).reshape(-1, 2), axis=1), axis=0)
-    return xxhash.xxh3_128_digest(edges.tobytes() + bytes(network.vs["marked"]))
+    pairs = np.array(network.get_edgelist()).reshape(-1, 2)
+    edges, weights = merged_edges(
+        pairs if graph.directed else np.sort(pairs, axis=1), graph.weights
+    )
+    content = edges.tobytes() + (b"" if weights is None else weights.tobytes())
+    return xxhash.xxh3_128_digest(content + bytes(network.vs["marked"]))

@@ -150,7 +150,7 @@ def private_files(design: Design, drawings: Iterable[Drawing]) -> list[str]:
     """The code and graphs that a dataset is made from, and that no installation has."""
     parts: list[Drawing | TaskInfo] = [*drawings, design.task]
     code = [part.reference for part in parts if not is_installed(part)]
-    return code + [graph.file for graph in design.graphs]
+    return code + [source.file for source in (*design.graphs, design.data) if source]
 
 
 def is_installed(code: Drawing | TaskInfo) -> bool:

@@ -15,7 +15,7 @@ from vizbench.execution.workers import ROWS_WORTH_WORKERS, run_jobs, worker_coun
 from vizbench.files.writing import write_text
 from vizbench.generation.locations import open_dataset
 from vizbench.graphs import layouts, orderings
-from vizbench.store.columns import fields_of
+from vizbench.store.columns import json_fields_of
 from vizbench.store.dataset_manifest import INSTANCES, Design
 from vizbench.store.folders import check_unedited, write_files
 from vizbench.store.manifests import Manifest
@@ -98,7 +98,7 @@ def _export_shard(shard: Path, part: Path, design: Design, layout: Any, order: A
     for instance_id, instance in zip(
         table["id"].to_pylist(), instances_of(table, design), strict=True
     ):
-        fields: dict[str, Any] = {"id": instance_id, "size": size} | fields_of(instance)
+        fields: dict[str, Any] = {"id": instance_id, "size": size} | json_fields_of(instance)
         if isinstance(instance, Graph):
             fields["positions"] = layouts.layout(instance, layout, size).round(3)
             fields["order"] = orderings.order(instance, order)

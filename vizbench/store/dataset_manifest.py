@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, StringConstraints
 
 from vizbench.core.canvas import Canvas
+from vizbench.core.frames import FrameLayout
 from vizbench.core.labels import Labels
 from vizbench.core.registry import Origin
 from vizbench.core.specs import Options, join_spec
@@ -60,7 +61,7 @@ class TaskInfo(BaseModel):
 
 class GraphSource(BaseModel):
     file: str
-    """As given to --graph, without folders."""
+    """As given to --graph or --data, without folders."""
     digest: str
 
 
@@ -72,8 +73,10 @@ class Design(BaseModel):
     seed: int
     sizes: dict[SplitName, int]
     graphs: list[GraphSource]
-    instance_type: Literal["graph", "grid", "record"]
+    data: GraphSource | None = None
+    instance_type: Literal["graph", "grid", "table", "record"]
     fields: dict[str, Column]
+    frames: dict[str, FrameLayout] = {}
     parameters: dict[str, Column]
     first_rows_digest: str
 
@@ -93,6 +96,8 @@ class Design(BaseModel):
         words += ["--edition", self.edition, "--size", str(self.size), "--seed", str(self.seed)]
         for graph in self.graphs:
             words += ["--graph", graph.file]
+        if self.data:
+            words += ["--data", self.data.file]
         return shlex.join(words)
 
 

@@ -25,7 +25,7 @@ def _name_of(dtype: np.dtype) -> str:
 def content_bytes(fields: Fields) -> bytes:
     parts = []
     for name, value in sorted(fields.items()):
-        if isinstance(value, np.ndarray) and value.dtype.kind != "U":
+        if isinstance(value, np.ndarray) and value.dtype.kind not in "UO":
             parts += [f"{name}{_name_of(value.dtype)}{value.shape}".encode(), value.tobytes()]
         elif value is not None:
             parts.append(f"{name}={np.asarray(value).tolist()!r}".encode())

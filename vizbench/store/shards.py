@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vizbench.core.errors import VizbenchError
+from vizbench.core.frames import DataTable
 from vizbench.core.instances import Graph, Grid, Instance, Record
 from vizbench.files.writing import replacing
 from vizbench.store import png
-from vizbench.store.columns import Column, from_arrow
+from vizbench.store.columns import TABLE, Column, from_arrow, with_frames
 from vizbench.store.dataset_manifest import Design, Shard
 from vizbench.store.digests import image_row_digest, instance_row_digest
 
@@ -23,6 +24,7 @@ LABEL_TYPES = {"whole": "int64", "cell": "int64", "real": "float64", "nominal": 
 INSTANCE_TYPES: dict[str, Callable[..., Instance]] = {
     "graph": Graph,
     "grid": Grid,
+    "table": DataTable,
     "record": Record,
 }
 
@@ -85,10 +87,16 @@ def pngs_of(table: pa.Table) -> pa.Array:
 
 
 def instances_of(
-    table: pa.Table, design: Design, build: Callable[..., Instance] | None = None
+    table: pa.Table,
+    design: Design,
+    build: Callable[..., Instance] | None = None,
+    native_frames: bool = True,
 ) -> list[Instance]:
+    rows = [with_frames(f, design.frames, native_frames) for f in from_arrow(table, design.fields)]
+    if design.instance_type == "table":
+        return [fields[TABLE] for fields in rows]
     build = build or INSTANCE_TYPES[design.instance_type]
-    return [build(**fields) for fields in from_arrow(table, design.fields)]
+    return [build(**fields) for fields in rows]
 
 
 def described_rows(table: pa.Table, design: Design) -> list[list[Any]]:
