@@ -8,6 +8,8 @@ import torch
 from timm.models import build_model_with_cfg, generate_default_cfgs, register_model
 from torch import Tensor, nn
 
+from vizbench.models.pooling import pooled
+
 default_cfgs = generate_default_cfgs({"vizbench_headed.untrained": {}})
 
 
@@ -52,7 +54,7 @@ class Headed(nn.Module):
         side = math.isqrt(self.num_classes)
         if features.shape[-1] < side:
             raise ValueError(f"its feature map is {features.shape[-1]} wide, for {side} cells")
-        return nn.functional.adaptive_avg_pool2d(features, side).flatten(2).transpose(1, 2)
+        return pooled(features, side).flatten(2).transpose(1, 2)
 
 
 @register_model

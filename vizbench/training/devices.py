@@ -1,11 +1,12 @@
 """Choosing the device and precision, and setting the process up for speed while it trains."""
 
 import ctypes
+import gc
 import getpass
 import platform
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import torch
@@ -42,10 +43,7 @@ def free_device(device: str) -> Iterator[str]:
         return
     gpus = [torch.cuda.get_device_properties(i).uuid for i in range(torch.cuda.device_count())]
     stem = Path(tempfile.gettempdir()) / f"vizbench-{getpass.getuser()}"
-    with (
-        first_free([Path(f"{stem}-{gpu}.lock") for gpu in gpus]) as index,
-        torch.cuda.device(index),
-    ):
+    with first_free([Path(f"{stem}-{gpu}.lock") for gpu in gpus]) as index:
         yield f"cuda:{index}"
 
 
@@ -61,6 +59,7 @@ def tuned_process(hardware: Hardware) -> Iterator[None]:
     on_cuda = [torch.device(hardware.device)] if hardware.device.startswith("cuda") else []
     try:
         with (
+            _on_gpu(on_cuda[0]) if on_cuda else nullcontext(),
             torch.random.fork_rng(devices=on_cuda),
             torch.backends.cudnn.flags(enabled=True, benchmark=True),
             _memory_kept(),
@@ -68,6 +67,17 @@ def tuned_process(hardware: Hardware) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def _on_gpu(device: torch.device) -> Iterator[None]:
+    """Make it the current GPU, and afterwards give back its memory, which torch would keep."""
+    with torch.cuda.device(device):
+        try:
+            yield
+        finally:
+            gc.collect()
+            torch.cuda.empty_cache()
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from vizbench.training.cpu_kernels import use_quick_kernels
 from vizbench.training.devices import memory_format
 from vizbench.training.feed import Feed, in_batches, on_device
 from vizbench.training.networks import Network
+from vizbench.training.replay import Replay, never_waits
 
 WARM_UP_SHARE = 0.1
 PREDICTION_BATCH = {"cpu": 32, "cuda": 256}
@@ -28,8 +29,8 @@ class Learner:
         self.module = to_device(network, self.device, self.mixed)
         self.optimizer = _optimizer(self.module, recipe)
         whole_batches = recipe.micro_batch == recipe.batch_size
-        self.replayed = self.device.type == "cuda" and network.is_small and whole_batches
-        self.graphs: dict[int, Any] = {}
+        self.replayed = self.device.type == "cuda" and network.is_timms and whole_batches
+        self.replays: dict[int, Replay] = {}
         self.classes = network.answers.classes(labels)
         self.targets = network.answers.targets(labels, ordinal).to(self.device)
         self.total_steps = recipe.epochs * -(-len(labels) // recipe.batch_size)
@@ -59,19 +60,17 @@ class Learner:
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, self.mixed, cache_enabled=False)
 
-    def _forward(self, images: Tensor) -> Tensor:
-        """A small model on a GPU waits on kernel launches, which a CUDA graph replays as one."""
-        if not self.replayed:
-            return self.module(images)
-        if len(images) not in self.graphs:
-            # The wrapper takes the graph, and leaves the module as it is for validation.
-            wrapper = nn.Sequential(self.module)
-            self.graphs[len(images)] = torch.cuda.make_graphed_callables(wrapper, (images.clone(),))
-        return self.graphs[len(images)](images)
-
     def accumulate(self, images: Tensor, classes: Tensor, batch_size: int) -> None:
+        backward, batch = partial(self._backward, batch_size=batch_size), (images, classes)
+        if self.replayed and batch_size not in self.replays:
+            self.replayed = never_waits(backward, self.module, batch)
+            if self.replayed:
+                self.replays[batch_size] = Replay(backward, self.module, batch)
+        self.replays.get(batch_size, backward)(*batch)
+
+    def _backward(self, images: Tensor, classes: Tensor, batch_size: int) -> None:
         with self._precision():
-            logits = self._forward(images).flatten(1)
+            logits = self.module(images).flatten(1)
         loss = nn.functional.cross_entropy(logits.float(), self.targets[classes], reduction="sum")
         (loss / batch_size).backward()
 

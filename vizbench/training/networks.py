@@ -40,8 +40,11 @@ class Network:
     input_size: tuple[int, int, int]
     mean: tuple[float, ...]
     std: tuple[float, ...]
-    is_small: bool = False
-    """One of vizbench's own, which are known to have the same kernels at every step."""
+
+    @property
+    def is_timms(self) -> bool:
+        """Whether timm can build it again, which it cannot for a user's own module."""
+        return timm.is_model(self.architecture)
 
     def save(self, folder: Path) -> None:
         # Where a model does not state its channels, timm takes them from here.
@@ -104,9 +107,7 @@ def build_network(
     if choice.pretrained:
         source = timm.get_pretrained_cfg(name)
         mean, std = (v if channels == 3 else (sum(v) / len(v),) for v in (source.mean, source.std))
-    return Network(
-        module, architecture, arguments, answers, input_size, mean, std, choice.name in OWN_MODELS
-    )
+    return Network(module, architecture, arguments, answers, input_size, mean, std)
 
 
 @torch.no_grad()
