@@ -100,3 +100,12 @@ def test_direction_and_weights_come_back_from_networkx(kind):
     assert np.array_equal(nx.to_numpy_array(graph.to_networkx()), nx.to_numpy_array(given))
     assert graph.undirected().weights.tolist() == [5 if graph.directed else 3, 0.5]
     assert graph.plain().edges.tolist() == [[0, 1], [0, 2]] and graph.plain().weights is None
+
+
+@pytest.mark.parametrize("n_graphs", [0, 1])
+def test_sizes_by_split_are_rounded_and_capped_and_give_the_same_again(tmp_path, n_graphs):
+    graphs = graph_files(tmp_path, n_graphs)
+    design = plan_source("shortest-path", "standard", "100/4/500", 0, graphs).design
+    assert (design.sizes["train"], design.sizes["validation"]) == (102, 6)
+    assert design.sizes["test"] < 78 if graphs else design.sizes["test"] == 501  # 780 pairs
+    assert plan_source("shortest-path", "standard", design.size_option, 0, graphs).design == design

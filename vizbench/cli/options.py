@@ -29,6 +29,14 @@ Edition = Annotated[str | None, Option(help="standard or paper.", show_default="
 Size = Annotated[
     int | None, Option(help="Instances in all splits together.", show_default="the task's")
 ]
+Sizes = Annotated[
+    str | None,
+    Option(
+        metavar="N",
+        help="Instances in all splits together, or in each as TRAIN/VALIDATION/TEST.",
+        show_default="the task's",
+    ),
+]
 DataSeed = Annotated[int | None, Option(help="Seed of the instances.", show_default="0")]
 Graphs = Annotated[
     list[str] | None,

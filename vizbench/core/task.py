@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vizbench.core.canvas import Canvas
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.instances import Instance
 from vizbench.core.labels import Label, Labels
@@ -20,7 +21,6 @@ from vizbench.core.streams import keyed_bits, permutation
 
 Parameters = dict[str, int | float | str | bool]
 SPLIT_TENTHS = {"train": 8, "validation": 1, "test": 1}
-PIXEL_RANGE = range(32, 2049)
 MAX_SIZE = 20_000_000
 UNWRITABLE = ("Cc", "Cs", "Zl", "Zp")
 """Unicode's categories for control characters, half characters and line breaks."""
@@ -77,7 +77,8 @@ class Task:
     model: str = "small-cnn"
     sensitive_to: str = ""
     version: int = 1
-    pixels: int = 256
+    pixels: int | str | tuple[int, int] = 256
+    """The side of the pictures, or their width and height as `"512x128"`."""
     size: int = 10_000
     max_size: int | None = None
     block: int | None = None
@@ -95,12 +96,9 @@ class Task:
                     f"The label {label!r} holds a line break or a control character. Write each "
                     "label on one line."
                 )
-        for name, allowed in (("pixels", PIXEL_RANGE), ("size", range(1, MAX_SIZE + 1))):
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or int(value) not in allowed:
-                raise VizbenchError(
-                    f"{name}={value} is not a whole number from {allowed[0]} to {allowed[-1]}."
-                )
+        Canvas.of(self.pixels)
+        if not isinstance(self.size, Integral) or not 0 < self.size <= MAX_SIZE:
+            raise VizbenchError(f"size={self.size} is not a whole number from 1 to {MAX_SIZE:,}.")
         if self.main_metric not in item_metrics(self.answers.kind):
             raise unknown("main metric", self.main_metric, item_metrics(self.answers.kind))
 

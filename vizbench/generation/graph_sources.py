@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.instances import Graph
+from vizbench.core.paths import portable_path
 from vizbench.store.columns import fields_of
 from vizbench.store.dataset_manifest import GraphSource
 
-FOLDERS = re.compile(r"(^|(?<=positions=)|(?<=order=))((?![:,](positions|order)=).)*[/\\]")
+PATHS = re.compile(r"(^|(?<=positions=)|(?<=order=))((?![:,]\s*(positions|order)=).)+")
 
 
 def read_graphs(sources: Sequence[PathLike]) -> tuple[dict[str, Graph], dict[str, str]]:
@@ -27,7 +28,8 @@ def read_graphs(sources: Sequence[PathLike]) -> tuple[dict[str, Graph], dict[str
             raise VizbenchError(f"Two graph files are both called {file.name}. Rename or drop one.")
         if not len(file.graph.edges):
             raise VizbenchError(f"{file.name} has no edges, so it is too small for any task.")
-        graphs[file.name], files[file.name] = file.graph, FOLDERS.sub("", os.fspath(source))
+        graphs[file.name] = file.graph
+        files[file.name] = PATHS.sub(lambda path: portable_path(path[0]), os.fspath(source))
     return {name: graphs[name] for name in sorted(graphs)}, files
 
 

@@ -11,6 +11,7 @@ from vizbench.execution.workers import worker_count
 from vizbench.generation.building import build_dataset
 from vizbench.generation.drawing import resolve_techniques
 from vizbench.generation.sampling import Source, plan_source
+from vizbench.generation.sizes import SizeLike, asked_size
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest
 from vizbench.store.suite import OFFICIAL, SuiteTask, home_folder, official_task
@@ -20,7 +21,7 @@ def plan_dataset(
     task: TaskLike,
     techniques: TechniquesLike | None,
     edition: str | None = None,
-    size: int | None = None,
+    size: SizeLike = None,
     seed: int | None = None,
     graphs: Sequence[PathLike] = (),
 ) -> tuple[Source, list[Technique]]:
@@ -37,7 +38,7 @@ def plan_dataset(
         official.seed if seed is None else seed,
     )
     source = plan_source(official.spec, *asked, graphs)
-    if asked != fixed or graphs:
+    if (asked[0], asked_size(asked[1]), asked[2]) != fixed or graphs:
         note(f"With another --edition, --size, --seed or --graph, this is not {task}'s data.")
     elif source.design.first_rows_digest != official.first_rows_digest:
         raise _other_instances(official)

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from vizbench.core.arguments import PathLike, as_list
+from vizbench.core.canvas import Canvas
 from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.core.instances import Graph, Grid, Instance
 from vizbench.core.labels import Label
 from vizbench.core.plugins import blamed_on, global_generators_kept, seed_global_generators
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.streams import stream
-from vizbench.core.task import MAX_SIZE, Parameters, Slot, Task, shuffled
-from vizbench.execution.progress import note
+from vizbench.core.task import Parameters, Slot, Task, shuffled
 from vizbench.generation.graph_sources import graph_records, read_graphs
+from vizbench.generation.sizes import SizeLike, asked_size, split_sizes
 from vizbench.store.columns import Column, Fields, fields_of, infer_columns, to_arrow
 from vizbench.store.dataset_manifest import Design, TaskInfo
 from vizbench.store.digests import instance_id, short_digest
@@ -104,17 +105,16 @@ class Source:
 
 
 def plan_source(
-    task: TaskLike, edition: str, size: int | None, seed: int, graphs: Sequence[PathLike]
+    task: TaskLike, edition: str, size: SizeLike, seed: int, graphs: Sequence[PathLike]
 ) -> Source:
-    if size is not None and not 0 < size <= MAX_SIZE:
-        raise VizbenchError(f"--size must be from 1 to {MAX_SIZE:,}, not {size}.")
+    asked = asked_size(size)
     loaded, graph_files = read_graphs(as_list(graphs))
     built, found, options = resolve_task(task, edition, loaded)
     if loaded and not built.built_from_graphs:
         from vizbench.tasks.own_graphs import on_own_graphs
 
-        built = on_own_graphs(built, loaded, size, seed)
-    sizes = split_sizes(built, size)
+        built = on_own_graphs(built, loaded, asked if isinstance(asked, int) else None, seed)
+    sizes = split_sizes(built, asked)
     sampler = Sampler(built, (seed, found.name), sizes, own_code=found.origin != "built-in")
     first = sampler.rows("train", range(min(FIRST_ROWS, sizes["train"])))
     example = first[0].instance
@@ -122,9 +122,11 @@ def plan_source(
     declared = list(parameters if built.nuisance is None else built.nuisance)
     if stray := [name for name in declared if name not in parameters and not loaded]:
         raise unknown("nuisance parameter", stray[0], parameters)
+    canvas = Canvas.of(built.pixels)
     info = TaskInfo(
         name=found.name,
         reference=found.reference,
+        folder=found.folder,
         options=options,
         version=built.version,
         origin=found.origin,
@@ -134,7 +136,8 @@ def plan_source(
         balanced=built.balanced,
         metric=built.main_metric,
         nuisance=[name for name in parameters if name in declared or (loaded and name == "graph")],
-        pixels=built.pixels,
+        pixels=canvas.width,
+        height=None if canvas.height == canvas.width else canvas.height,
         techniques=[t for t in built.techniques if isinstance(t, str)],
         technique_options={name: dict(o) for name, o in built.technique_options.items()},
         model=built.model,
@@ -170,22 +173,3 @@ def _columns(first: Sequence[Row]) -> tuple[dict[str, Column], dict[str, Column]
     if not fields:
         raise VizbenchError("The task's instances are empty. Give them the data to draw.")
     return fields, parameters
-
-
-def split_sizes(task: Task, size: int | None) -> dict[Any, int]:
-    """80/10/10 in whole balanced blocks."""
-    block = task.block or (task.answers.n_strata if task.balanced else 1)
-    wanted = size or task.size
-    if task.max_size and wanted > task.max_size:
-        raise VizbenchError(
-            f"This task has only {task.max_size:,} different instances. Lower --size to that."
-        )
-    blocks = 10 * -(-wanted // (10 * block))
-    if task.max_size:
-        blocks = min(blocks, task.max_size // block)
-    if size and blocks * block != size:
-        note(
-            f"--size {size:,} is rounded up to {blocks * block:,}, so that every split is balanced."
-        )
-    held = max(round(blocks / 10), 1) * block
-    return {"train": blocks * block - 2 * held, "validation": held, "test": held}

@@ -18,7 +18,7 @@ def generate(
     *,
     out: PathLike,
     edition: str | None = None,
-    size: int | None = None,
+    size: int | str | None = None,
     seed: int | None = None,
     graphs: Sequence[PathLike] = (),
     workers: int | None = None,
@@ -27,8 +27,9 @@ def generate(
 ) -> Dataset:
     """Write a balanced dataset that `datasets.load_dataset(out, technique)` opens.
 
-    `size` counts all splits, and is rounded up to keep each balanced. Calling this again resumes
-    an interrupted call, and adds any new technique to the folder. `scheduler` is a Dask address.
+    `size` counts all splits, or each as in `"300/30/300"`, and is rounded up to keep them balanced.
+    Calling this again resumes an interrupted call, and adds any new technique to the folder.
+    `scheduler` is a Dask address.
 
     >>> generate("node-count", ["node-link", "matrix:order=random"], size=810, out="data")
     """

@@ -61,7 +61,7 @@ class TaskInfo(BaseModel):
 
 class GraphSource(BaseModel):
     file: str
-    """As given to --graph or --data, without folders."""
+    """As given to --graph or --data, but never an absolute path."""
     digest: str
 
 
@@ -84,6 +84,13 @@ class Design(BaseModel):
     def size(self) -> int:
         return sum(self.sizes.values())
 
+    @property
+    def size_option(self) -> str:
+        """The --size that gives these splits."""
+        train, validation, test = (self.sizes[s] for s in ("train", "validation", "test"))
+        usual = train == 8 * validation == 8 * test
+        return str(self.size) if usual else f"{train}/{validation}/{test}"
+
     def question(self, technique: TechniqueInfo | None) -> str:
         parts = (technique.legend if technique else "", self.task.question)
         return " ".join([*filter(None, parts), self.task.labels.answer_form])
@@ -93,7 +100,7 @@ class Design(BaseModel):
         words = [self.task.spec]
         for config, technique in techniques.items():
             words += ["-t", config if config == technique.spec else f"{config}={technique.spec}"]
-        words += ["--edition", self.edition, "--size", str(self.size), "--seed", str(self.seed)]
+        words += ["--edition", self.edition, "--size", self.size_option, "--seed", str(self.seed)]
         for graph in self.graphs:
             words += ["--graph", graph.file]
         if self.data:
