@@ -40,9 +40,10 @@ class Repo:
     refs: dict = field(default_factory=dict)
     tags: dict = field(default_factory=dict)
     pull_requests: list = field(default_factory=list)
+    hash: str = "sha1"
 
     def commit(self, files, ref="main"):
-        sha = hashlib.sha1(os.urandom(20)).hexdigest()
+        sha = hashlib.new(self.hash, os.urandom(20)).hexdigest()
         self.commits[sha], self.refs[ref] = files, sha
         return sha
 
@@ -56,18 +57,22 @@ class Repo:
         return self.commits[self.resolve(revision)]
 
 
-def _oid(path, content):
+def _oid(path, content, hash="sha1"):
     if path.endswith(LFS_SUFFIXES):
         return hashlib.sha256(content).hexdigest()
-    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+    return hashlib.new(hash, b"blob %d\0" % len(content) + content).hexdigest()
 
 
 class Hub:
     """`fault(method, path)` may give a status to answer with, "drop" to hang up on a request, or
-    "lose" to carry it out and hang up on the reply."""
+    "lose" to carry it out and hang up on the reply. A pair of status and headers
+    comes as a proxy's HTML page.
+
+    With `lists_lfs` off, a large file is listed as in a Xet repository, by its pointer's id.
+    """
 
     def __init__(self):
-        self.repos, self.blobs, self.requests = {}, {}, []
+        self.repos, self.blobs, self.requests, self.lists_lfs = {}, {}, [], True
         self.fault, self.lock = lambda method, path: None, threading.Lock()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.hub, self.url = self, f"http://127.0.0.1:{self.server.server_port}"
@@ -90,8 +95,8 @@ class Hub:
             "OMP_NUM_THREADS": "1",
         }
 
-    def add_repo(self, kind, name, files=(), private=False, sdk=None):
-        repo = self.repos[kind, name] = Repo(private, sdk)
+    def add_repo(self, kind, name, files=(), private=False, sdk=None, hash="sha1"):
+        repo = self.repos[kind, name] = Repo(private, sdk, hash=hash)
         repo.commit({".gitattributes": b"*.parquet filter=lfs\n", **dict(files)})
         return repo
 
@@ -134,10 +139,11 @@ class Hub:
     def _preupload(self, request):
         held = request.stored.files(request.rev)
         paths = [file["path"] for file in json.loads(request.body)["files"]]
+        oids = {path: _oid(path, held[path], request.stored.hash) for path in paths if path in held}
         return {
             "files": [
                 {"path": path, "uploadMode": "lfs" if path.endswith(LFS_SUFFIXES) else "regular"}
-                | {"shouldIgnore": False, "oid": _oid(path, held[path]) if path in held else None}
+                | {"shouldIgnore": False, "oid": oids.get(path)}
                 for path in paths
             ]
         }
@@ -215,8 +221,10 @@ class Hub:
             if path.startswith(prefix) and slash:
                 listed[prefix + first] = {"type": "directory", "oid": "0" * 40}
             if path.startswith(prefix) and (recursive or not slash):
-                file = {"size": len(content), "oid": _oid(path, content)}
+                file = {"size": len(content), "oid": _oid(path, content, request.stored.hash)}
                 lfs = {"lfs": file | {"pointerSize": 130}} if path.endswith(LFS_SUFFIXES) else {}
+                if lfs and not self.lists_lfs:
+                    lfs = {"oid": _oid("", f"pointer {file['oid']}".encode(), request.stored.hash)}
                 listed[path] = {"type": "file", **file, **lfs}
         if prefix and not listed:
             raise Refusal(404, "EntryNotFound")
@@ -248,7 +256,10 @@ class Handler(BaseHTTPRequestHandler):
                 reply = hub.answer(self.command, url.path, parse_qs(url.query), body)
             except Refusal as refusal:
                 status, code = refusal.args
-                reply = status, {"X-Error-Code": code}, {"error": code}
+                if isinstance(status, tuple):
+                    reply = *status, b"<html>Bad Gateway</html>"
+                else:
+                    reply = status, {"X-Error-Code": code}, {"error": code}
         if fault in ("drop", "lose"):
             self.close_connection = True
             return
@@ -333,6 +344,7 @@ def hub_and_client(tmp_path_factory):
 def hub(hub_and_client):
     hub = hub_and_client[0]
     hub.repos, hub.blobs, hub.requests, hub.fault = {}, {}, [], lambda method, path: None
+    hub.lists_lfs = True
     return hub
 
 

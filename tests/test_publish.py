@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 from itertools import count
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -203,3 +205,90 @@ def test_submit_opens_one_pull_request_that_check_can_read(hub, client, tiny, tm
     assert len(repo.pull_requests) == 1 and list(repo.files()) == [".gitattributes"]
     checked = client.cli("leaderboard", "check", "owner/board@refs/pr/1", "--json").json
     assert list(checked["scores"]) == ["visualizations/bar/node-count"]
+
+
+def waits_of(function, *arguments):
+    with mock.patch("time.sleep") as sleep:
+        function(*arguments)
+    return [call.args[0] for call in sleep.call_args_list]
+
+
+@pytest.mark.parametrize(
+    ("step", "fault", "waits"),
+    [
+        ("validate", (502, {}), [1, 2, 4, 8, 16]),
+        ("/commit/", (429, {"RateLimit": '"api";r=0;t=212'}), [213] * 5),
+        ("/tag/", (429, {}), [61] * 5),
+    ],
+)
+def test_pages_of_proxies_and_rate_limits_are_waited_out(hub, client, tiny, step, fault, waits):
+    numbers = count()
+    hub.fault = lambda method, path: fault if step in path and next(numbers) < 5 else None
+    assert client.call(waits_of, vizbench.publish, tiny.run, "owner/net") == waits
+    assert_published_once(hub.repos["model", "owner/net"], tiny.run.path)
+
+
+def test_the_errors_of_xet_are_told_apart(hub, client, tiny):
+    def publish(*faults):
+        from huggingface_hub import HfApi
+
+        upload, left = HfApi.preupload_lfs_files, list(faults)
+
+        def failing(*arguments, **options):
+            if left:
+                raise left.pop()
+            upload(*arguments, **options)
+
+        with mock.patch.object(HfApi, "preupload_lfs_files", failing):
+            vizbench.publish(path, "owner/net")
+
+    path = tiny.run.path
+    with pytest.raises(vizbench.VizbenchError, match="hf auth login"):
+        client.call(publish, PermissionError("Authentication error"))
+    client.call(publish, ConnectionError("Network error"), TimeoutError("Timeout"))
+    assert_published_once(hub.repos["model", "owner/net"], path)
+
+
+def test_a_repository_with_long_commits_and_no_lfs_information(hub, client, tiny):
+    hub.lists_lfs, repo = False, hub.add_repo("dataset", "owner/data", hash="sha256")
+    first = client.call(vizbench.publish, tiny.dataset, "owner/data")
+    assert client.call(vizbench.publish, tiny.dataset, "owner/data") == first
+    client.cli("publish", tiny.run.path, "owner/net", "--dataset", "owner/data@v1")
+    stored = json.loads(hub.repos["model", "owner/net"].files()["run.json"])
+    assert stored["dataset_path"] == f"owner/data@{first.commit}" and len(first.commit) == 64
+    shard = "matrix/test-00000.parquet"
+    repo.files("v1")[shard] = repo.files("v1")[shard][::-1]
+    assert "never moved" in client.cli("publish", tiny.dataset, "owner/data", code=2).err
+
+
+def test_many_files_go_in_small_commits_that_resume(hub, client):
+    files = {f"shards/{n}.txt": b"%d" % n for n in range(208)}
+    files = {"README.md": b"card", "vizbench.json": b"{}", **files}
+
+    def send(as_request):
+        from vizbench.store.uploads import Upload, commit_and_tag, open_pull_request
+
+        upload = Upload("owner/data", "dataset", files, "vizbench.json", "")
+        if as_request:
+            return open_pull_request(upload, "Add")
+        return commit_and_tag(upload, "v1", False, False)
+
+    for as_request, revision in ((False, "v1"), (True, "refs/pr/1")):
+        repo, numbers = hub.add_repo("dataset", "owner/data"), count()
+        hub.fault = lambda _, path, n=numbers: 502 if "/commit/" in path and next(n) else None
+        with pytest.raises(vizbench.VizbenchError, match="keeps failing"):
+            client.call(send, as_request)
+        assert not repo.tags and not any("vizbench.json" in held for held in repo.commits.values())
+        hub.fault = lambda *_: None
+        client.call(send, as_request)
+        assert files.items() <= repo.files(revision).items()
+        assert np.diff([len(held) for held in repo.commits.values()]).tolist() == [30, 90, 90]
+
+
+def test_a_pull_request_is_checked_by_the_base_branchs_workflow():
+    text = (Path(__file__).parents[1] / ".github" / "workflows" / "leaderboard.yml").read_text()
+    workflow = yaml.safe_load(text)
+    assert workflow[True].keys() == {"pull_request_target", "push"}  # YAML reads `on` as true
+    assert workflow["permissions"] == {"contents": "read"} and "secrets" not in text
+    steps = workflow["jobs"]["check"]["steps"]
+    assert not any({"ref", "cache"} & step.get("with", {}).keys() for step in steps)

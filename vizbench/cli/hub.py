@@ -27,7 +27,7 @@ def publish(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Put a dataset, run or leaderboard on the hub as one tagged commit."""
+    """Put a dataset, run or leaderboard on the hub under a version tag."""
     published = vizbench.publish(
         folder,
         repo_id,

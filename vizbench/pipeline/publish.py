@@ -1,4 +1,4 @@
-"""`publish`: a dataset, a run or a built leaderboard as one tagged commit on the hub."""
+"""`publish`: a dataset, a run or a built leaderboard as a tagged version on the hub."""
 
 import re
 from collections.abc import Sequence
@@ -59,7 +59,7 @@ def publish(
     dry_run: bool = False,
     overwrite: bool = False,
 ) -> Publication:
-    """Put a dataset, a run or a built leaderboard on the hub, as one commit with a version tag.
+    """Put a dataset, a run or a built leaderboard on the hub, under a version tag.
 
     Calling this again finishes an interrupted call. A tag that holds other content is refused.
     For a run, `dataset` names its published data as `owner/name@revision`.
@@ -76,7 +76,7 @@ def publish(
     if missing := [c for c in upload.files.values() if isinstance(c, Path) and not c.is_file()]:
         raise VizbenchError(f"{missing[0]} is missing. Repeat the command that made it.")
     if len(upload.files) > MOST_FILES:
-        raise VizbenchError(f"{folder} has more than the {MOST_FILES:,} files of one commit.")
+        raise VizbenchError(f"{folder} has more than the limit of {MOST_FILES:,} files.")
     check_nothing_private(upload.files, path)
     sizes = {
         n: len(c) if isinstance(c, bytes) else c.stat().st_size for n, c in upload.files.items()
@@ -172,4 +172,4 @@ def _published_data(run: Run, dataset: str | None) -> str | None:
     data = open_dataset(dataset, [])
     if not holds_pictures_of(data, run):
         raise VizbenchError(f"{dataset} does not hold the pictures that {run.path} saw.")
-    return str(HubName.of_snapshot(data))
+    return str(HubName.of_snapshot(data) or dataset)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from json import JSONDecodeError
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,7 +11,8 @@ from vizbench.core.errors import VizbenchError
 
 REPO_ID = r"\w[\w.-]*/\w[\w.-]*"
 HUB_NAME = re.compile(rf"({REPO_ID})@(\w[\w.-]*(?:/\w[\w.-]*)*)", re.ASCII)
-SNAPSHOT = re.compile(r".*/(?:dataset|model|space)s--([^/]+?)--([^/]+)/snapshots/([0-9a-f]{40})")
+COMMIT = "[0-9a-f]{40}|[0-9a-f]{64}"
+SNAPSHOT = re.compile(rf".*/(?:dataset|model|space)s--([^/]+?)--([^/]+)/snapshots/({COMMIT})")
 
 
 class NotOnHub(VizbenchError):
@@ -69,17 +71,19 @@ def fetch(name: HubName, repo_type: str, patterns: Sequence[str]) -> Path:
         ) from None
     except errors.HFValidationError as error:
         raise VizbenchError(f"{name.repo} cannot name a repository. {error}") from None
-    except (errors.HfHubHTTPError, transport_error()) as error:
+    except passing_errors() as error:
         raise VizbenchError(
             f"Fetching {name} failed ({cause_of(error)}). Repeat the command to resume."
         ) from None
 
 
-def transport_error() -> type[Exception]:
-    """The base of the HTTP library's errors. The library differs between client versions."""
+def passing_errors() -> tuple[type[Exception], ...]:
+    """What the client raises when a request fails."""
     from huggingface_hub import errors
 
-    return errors.HfHubHTTPError.__bases__[0]
+    # The HTTP library differs between client versions. Xet raises built-in errors, and a proxy's
+    # HTML page fails as JSON.
+    return errors.HfHubHTTPError.__bases__[0], ConnectionError, TimeoutError, JSONDecodeError
 
 
 def cause_of(error: BaseException) -> str:
@@ -87,4 +91,4 @@ def cause_of(error: BaseException) -> str:
     if (response := getattr(error, "response", None)) is not None:
         said = " ".join((getattr(error, "server_message", None) or "").split())
         return f"HTTP {response.status_code} {said}".strip()
-    return type(error).__name__
+    return "its reply is not JSON" if isinstance(error, JSONDecodeError) else type(error).__name__
