@@ -1,7 +1,10 @@
 name: leaderboard
 
+# With pull_request_target, this file, the checker and the suite all come from the base branch.
+# A pull request gives only its entries, as data. Never install or run anything of it here, and
+# keep the job without caches and with a token that only reads.
 on:
-  pull_request:
+  pull_request_target:
     paths: ["leaderboard/**"]
   push:
     branches: [main]
@@ -14,27 +17,29 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      # The checker and the suite come from the base branch. A pull request gives only its
-      # entries, so it cannot loosen the rules that it is checked by, and none of its code runs.
       - uses: actions/checkout@v4
         with:
-          ref: ${{ github.event.pull_request.base.sha || github.sha }}
-          path: trusted
-          persist-credentials: false
-      - uses: actions/checkout@v4
-        with:
-          path: submitted
-          sparse-checkout: leaderboard
-          persist-credentials: false
+          fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-          cache: pip
-          cache-dependency-path: trusted/pyproject.toml
-      - run: pip install ./trusted
-      - run: vizbench leaderboard check submitted/leaderboard
-      - run: vizbench leaderboard build submitted/leaderboard --out site
+      - run: pip install .
+      - name: Take the pull request's entries
+        if: github.event_name == 'pull_request_target'
+        env:
+          SUBMITTED: ${{ github.event.pull_request.head.sha }}
+        run: |
+          git fetch --no-tags origin "$SUBMITTED"
+          # A workflow that the pull request adds could report a check of the same name.
+          if ! git diff --quiet "HEAD...$SUBMITTED" -- .github; then
+            echo "::error::Change .github/ in a pull request of its own, without entries."
+            exit 1
+          fi
+          # Links arrive as plain files, so that none leads out of the board.
+          git -c core.symlinks=false restore --source "$SUBMITTED" -- leaderboard
+      - run: vizbench leaderboard check leaderboard
+      - run: vizbench leaderboard build leaderboard --out "$RUNNER_TEMP/site"
       - uses: actions/upload-artifact@v4
         with:
           name: site-preview
-          path: site
+          path: ${{ runner.temp }}/site
