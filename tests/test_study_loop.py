@@ -8,6 +8,9 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager, nullcontext
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 from types import SimpleNamespace
 
 import numpy as np
@@ -222,6 +225,8 @@ def test_exported_pictures_are_those_the_models_saw(plan, graphs, tmp_path):
     ("labels", "widget"),
     [
         (vizbench.Labels.of(["<b>yes</b>", "{{no}}"]), "buttons"),
+        (vizbench.Labels.of(range(6)), "radio"),
+        (vizbench.Labels.of(["strongly increasing", "strongly decreasing"]), "radio"),
         (vizbench.Labels.of([f"class {n}" for n in range(20)]), "dropdown"),
         (vizbench.Labels.percentages(range(15, 90)), "numerical"),
         (vizbench.Labels.cells(8), "reactive"),
@@ -342,7 +347,39 @@ def test_a_key_that_contradicts_the_comparison_is_refused(graphs, tmp_path):
             study.analyze(path, against="planted")
 
 
-def test_a_click_on_the_grid_reaches_revisit(plan, tmp_path, page):
+@pytest.fixture
+def site(tmp_path):
+    """The address of `tmp_path`. As in reVISit, a page and its frames have one origin."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=(0.05,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_the_export_is_sharp_hides_the_answers_and_names_the_other_steps(
+    plan, tmp_path, page, site
+):
+    steps = str(study.export(plan, out=tmp_path / "s"))
+    assert all(step in steps for step in ("Development Mode", "Data Sharing", "Firebase"))
+    config = config_of(tmp_path / "s")
+    picture = next(c["path"] for name, c in config["components"].items() if "trial" in name)
+    (tmp_path / "host.html").write_text(
+        f'<link rel=stylesheet href="{config["uiConfig"]["stylesheetPath"]}"><img src="/{picture}">'
+        '<aside class="studyBrowser" style="display: flex">The answer is 3</aside>'
+    )
+    page.goto(f"{site}/host.html")
+    assert page.evaluate("getComputedStyle(document.images[0]).imageRendering") == "pixelated"
+    assert page.locator("aside").is_hidden()
+
+
+def test_the_plans_pictures_are_named(graphs, tmp_path, page):
+    study.plan("planted", trials=4, out=tmp_path / "p")
+    page.goto((tmp_path / "p" / "plan.html").as_uri())
+    assert page.locator(".trials .named").all_inner_texts() == list(graphs.techniques) * 4
+
+
+def test_a_click_on_the_grid_reaches_revisit(plan, tmp_path, page, site):
     manifest = plan.manifest.model_copy(deep=True)
     manifest.task.labels = vizbench.Labels.cells(8)
     for trial in itertools.chain(manifest.trials, *manifest.practice.values()):
@@ -352,7 +389,8 @@ def test_a_click_on_the_grid_reaches_revisit(plan, tmp_path, page):
     for role, revealed in (("trial", 0), ("practice", 1)):
         component = next(c for name, c in config["components"].items() if name.startswith(role))
         assert (tmp_path / "s" / "assets" / component["parameters"]["picture"]).is_file()
-        (tmp_path / "host.html").write_text(f"""<script>
+        (tmp_path / f"{role}.html").write_text(f"""<script>
+            onkeydown = (event) => window.pressed = event.key;
             onmessage = ({{data, source}}) => {{
               if (data.iframeId !== "f") return;
               if (data.type === "@REVISIT_COMMS/ANSWERS") window.answers = data.message;
@@ -361,13 +399,15 @@ def test_a_click_on_the_grid_reaches_revisit(plan, tmp_path, page):
                  message: {json.dumps(component["parameters"])}}}, "*");
             }}</script><iframe width=600 height=600
             src="{config["baseComponents"]["question"]["path"]}?id=f"></iframe>""")
-        page.goto((tmp_path / "host.html").as_uri())
+        page.goto(f"{site}/{role}.html")
         grid = page.frame_locator("iframe").locator("#grid")
         for row, column in ((0, 0), (2, 7)):
             grid.locator("button").first.wait_for()
             grid.click(position={"x": 32 * column + 16, "y": 32 * row + 16})
             page.wait_for_function(f"window.answers?.answer === '{8 * row + column}'")
         assert grid.locator(".solution").count() == revealed
+        page.keyboard.press("Enter")
+        page.wait_for_function("window.pressed === 'Enter'")
 
 
 def test_the_commands_on_a_real_comparison(comparison, cli, tmp_path):

@@ -16,6 +16,7 @@ from vizbench.study.participant_means import Grouping, Means, conditions_of, mea
 from vizbench.study.responses import ERROR_RATE, TIME, Responses
 from vizbench.study.significance import Row
 from vizbench.study.subjects import robustness
+from vizbench.study.summary import summary
 
 TECHNIQUE = "technique"
 MOST_PARAMETERS = 12
@@ -70,8 +71,6 @@ class Analysis:
         return [row for row in rows if measure in (None, row["measure"])]
 
     def __repr__(self) -> str:
-        from vizbench.study.summary import summary
-
         return summary(self)
 
     def _groupings(

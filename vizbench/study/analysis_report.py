@@ -17,7 +17,8 @@ CAPTIONS = {
     "conditions": "By technique and parameter: means over participants, with 95% intervals.",
     "effects": "Whether conditions differ at all. The paired test (Friedman, or signed-rank for "
     "two conditions) decides where the same people answered all; corrected p is Holm's.",
-    "contrasts": "Which conditions differ. The paired test is Wilcoxon's signed-rank.",
+    "contrasts": "Which conditions differ. The paired test is Wilcoxon's signed-rank. Only the "
+    "last p, the deciding test's, is corrected, by Holm's method.",
     "outliers": "Participants beyond 1.5 SD of their peers, who saw the same techniques.",
     "robustness": "The mean Spearman correlation of ten random subsets with all participants.",
     "winners": "Each side's winner. A dash means undecided.",

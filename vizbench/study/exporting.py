@@ -32,7 +32,15 @@ class ExportedStudy:
             f"Study: {self.path}, {self.trials} trials for each participant. Recruit a multiple "
             f"of {self.groups} to fill its groups evenly.\n"
             f"1. In {CONFIG}, fill in authors, date and contactEmail, and add a consent form.\n"
-            f"2. Copy it to public/{self.name} in reVISit, and list it in public/global.json."
+            f"2. Copy it to public/{self.name} in reVISit, and list it in public/global.json.\n"
+            "3. For remote participants, set up Firebase or Supabase, and name it as "
+            "VITE_STORAGE_ENGINE in reVISit's .env. With localStorage, their answers stay in "
+            "their own browsers, and you get none.\n"
+            f"4. On the deployed site, open analysis/stats/{self.name}/manage and turn "
+            "Development Mode and Data Sharing off. Both start on, and let participants skip "
+            "trials and see the right answers and everyone's data. Turn on sign-in under Settings, "
+            "so that only you can change them.\n"
+            "5. Take part once, download the tidy CSV, and run `vizbench study analyze` on it."
         )
 
 

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from typing import Any
 
 from vizbench.reporting.pages import render_page
@@ -17,7 +19,10 @@ SCHEMA = (
 )
 CONFIG = "config.json"
 GRID_PAGE = "grid.html"
-MOST_BUTTONS = 10
+STYLESHEET = "study.css"
+MOST_LISTED = 10
+SIDEBAR_ROOM, BUTTON_ROOM, LETTER_ROOM, BUTTON_GAP = 260, 22, 9, 32
+"""In pixels. reVISit sets buttons in one row, which covers the picture if it is too long."""
 WARNING_SECONDS = 5
 
 Json = dict[str, Any]
@@ -26,6 +31,11 @@ Json = dict[str, Any]
 def _text(value: object) -> str:
     """reVISit reads prompts as Markdown, and double braces as templates."""
     return re.sub(r"([{}_#~$])", r"\\\1", markdown_text(value))
+
+
+def _fit_as_buttons(values: Sequence[object]) -> bool:
+    buttons = sum(BUTTON_ROOM + LETTER_ROOM * len(str(value)) for value in values)
+    return buttons + BUTTON_GAP * (len(values) - 1) <= SIDEBAR_ROOM
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,7 @@ class RevisitStudy:
             assets |= {picture: self.plan.pictures[picture] for picture in shown}
         if plan.task.labels.kind == "cell":
             assets[GRID_PAGE] = render_page(__package__, f"{GRID_PAGE}.jinja")
+        assets[STYLESHEET] = (files(__package__) / "templates" / STYLESHEET).read_text("utf-8")
         config = json.dumps(self._config(components), indent=1, ensure_ascii=False) + "\n"
         return {CONFIG: config, **{f"assets/{name}": data for name, data in assets.items()}}
 
@@ -88,6 +99,7 @@ class RevisitStudy:
                 "withProgressBar": True,
                 "withSidebar": True,
                 "nextOnEnter": True,
+                "stylesheetPath": self._path(STYLESHEET),
             },
             "baseComponents": {"question": self._question()},
             "components": components,
@@ -146,12 +158,12 @@ class RevisitStudy:
 
     def _widget(self) -> Json:
         labels = self.plan.manifest.task.labels
-        few = len(labels.values) <= MOST_BUTTONS
+        few = len(labels.values) <= MOST_LISTED
         if labels.kind == "cell":
             return {"type": "reactive", "prompt": "Click the cell in the picture."}
         if labels.kind == "nominal" or (labels.kind == "whole" and few):
             options = [{"label": _text(value), "value": str(value)} for value in labels.values]
-            kind = "buttons" if few else "dropdown"
+            kind = "buttons" if _fit_as_buttons(labels.values) else "radio" if few else "dropdown"
             return {"type": kind, "prompt": "Your answer", "options": options}
         # The labels' own range is not shown: it would narrow people's guesses.
         limits = (
