@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vizbench.core.errors import VizbenchError
-from vizbench.graphs import files
+from vizbench.graphs import listing
 from vizbench.graphs.files import read_graph
 
 SAMPLES = {
@@ -206,7 +206,7 @@ def test_what_is_no_graph_gets_one_line(saved, name, text, message):
 
 
 def test_an_oversized_file_is_refused_unread(saved, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(listing, "MAX_FILE_BYTES", 10)
     with pytest.raises(VizbenchError, match="limit"):
         read_graph(saved("a.gexf", "not even XML at all"))
 

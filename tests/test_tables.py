@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from vizbench.core.errors import VizbenchError
-from vizbench.files.tables import read_pairs, read_roles, read_table, write_csv
+from vizbench.files.tables import read_any_table, read_roles, read_table, write_csv
 
 
 @pytest.fixture
@@ -60,6 +60,9 @@ def test_numbers(saved, cells, values):
         ("id,x\na,1\nb,2,3\n", "line 3: more cells"),
         ("id;x\na;1,234\n", "line 2.*thousands separator"),
         ("id;x\na;0,5\nb;1.234\n", "line 3.*thousands separator"),
+        ("id;x\na;1.234\nb;2.500\n", "line 2.*Write 1234 or 1.2340"),
+        ("id,x\na,987\nb,1.234\n", "line 3.*thousands separator"),
+        ("id\tx\na\t12\nb\t1.200\n", "line 3.*thousands separator"),
         ("id,x\n\na,nan\n", "line 3.*not a number"),
         ('id,x,note\na,1,"oops\nb,2,\nc,3,\n', "line 2.*quote"),
     ],
@@ -72,34 +75,6 @@ def test_mistakes_are_named(saved, text, message):
 def test_a_quoted_cell_may_span_lines(saved):
     table = read_table(saved('id,x\n"a\nb",1\nc,2\n'), ["id", "x"])
     assert (table.columns["id"], table.lines) == (["a\nb", "c"], [2, 4])
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# SNAP, from a to b\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n",
-        "% KONECT\n1 2 1 1262304000\n2  3 1 1262304001\n",
-        "1,2,0.5\n# a remark\n2,3,1e3\n",
-        "1 2 {'weight': 4, 'kind': 'a'}\n2 3 {}\n",
-    ],
-)
-def test_pairs_need_no_header(saved, text):
-    assert read_pairs(saved(text), [("a", "b")]).columns == {"a": ["1", "2"], "b": ["2", "3"]}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "person,friend\nann,bob\nbob,cy\n",
-        "name,x,y\nann,1,2\n",
-        "0.5,0.25\n0.25,0.75\n",
-        "1 2 3 4\n2 3\n",
-        "Dear reader,\nthis is no graph at all.\n",
-    ],
-)
-def test_other_tables_are_not_taken_for_pairs(saved, text):
-    with pytest.raises(VizbenchError, match="needs a header"):
-        read_pairs(saved(text), [("a", "b")])
 
 
 def test_written_text_is_no_formula(tmp_path):
@@ -130,3 +105,47 @@ def test_columns_without_a_header_are_numbered(saved, text):
 def test_a_neighbouring_column_settles_the_decimal_mark(saved):
     table = read_table(saved("a;b\n0,5;1,250\n"), ["a", "b"])
     assert table.numbers("b", alongside=["a"]) == [1.25]
+
+
+@pytest.mark.parametrize(
+    "text", ["x\ty\n1.250\ta\n20.000\tb\n", "x,y\n1.250,a\n0,b\n", "x;y\n1.250;0.5\n20.000;1\n"]
+)
+def test_three_decimals_are_read_where_nothing_speaks_for_thousands(saved, text):
+    assert read_table(saved(text), ["x"]).numbers("x")[0] == 1.25
+
+
+def test_milliseconds_with_three_decimals_may_be_thousands(saved):
+    with pytest.raises(VizbenchError, match="thousands separator"):
+        read_table(saved("rt_ms,y\n1.250,a\n"), ["rt_ms"]).numbers("rt_ms")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Town,Rain\nOslo,1.5\nRome,2\n",
+        "Weather report\n\nTown;Rain\nOslo;1,5\nRome;2\n",
+        '"",Town,Rain\n1,Oslo,1.5\n2,Rome,2\n',
+        "Weather,,\nUnnamed: 0,Town,Rain\n0,Oslo,1.5\n1,Rome,2\n",
+    ],
+)
+def test_a_table_with_any_titles(saved, text):
+    table = read_any_table(saved(text))
+    assert (list(table.titles.values()), table.numbers("rain")) == (["Town", "Rain"], [1.5, 2])
+
+
+def test_one_column_of_words_is_not_split_at_spaces(saved):
+    table = read_any_table(saved("Home town\nSan Remo\nRome\n"))
+    assert table.columns == {"home town": ["San Remo", "Rome"]}
+
+
+def test_a_named_column_comes_before_the_usual_one(saved):
+    path = saved("start,end,label,Call (A)\n0,1,x,y\n")
+    assert read_roles(path, ROLES, ["start"], {"label": "call (a)"}).columns["label"] == ["y"]
+    assert "label" not in read_roles(path, ROLES, ["start"], {"label": ""}).columns
+    with pytest.raises(VizbenchError, match="Did you mean label"):
+        read_roles(path, ROLES, ["start"], {"lable": "x"})
+
+
+def test_too_many_rows_are_refused_before_the_rest_is_read(saved):
+    with pytest.raises(VizbenchError, match="limit of 3 rows"):
+        read_table(saved("a,b\n" + "1,2\n" * 4 + "too,many,cells\n"), ["a"], most_rows=3)

@@ -104,7 +104,6 @@ def test_annotators_get_a_track_each_and_a_protocol_one_in_all(saved):
         ("x,y,label\n", "needs a header with the columns start and end"),
         ("x,y,label\n0,1,a\n2,3,a\n", "needs a header with the columns start and end"),
         ("1\t2\t3\n", "needs a header"),
-        ("", "is empty"),
         ("start,end\n0,1\n2,soon\n", "line 3: end 'soon' is not a number"),
         ("start,end,score\n0,1,0.5\n1,2,\n", "line 3: score '' is not a number"),
         ("start,end\n1710421200000,1710421201000\n", r"line 2.*name the unit \(ms\)"),

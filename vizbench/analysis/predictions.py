@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.labels import Label, Labels
-from vizbench.files.tables import AMBIGUOUS_NUMBER, Table, read_table
+from vizbench.files.numbers import AMBIGUOUS_NUMBER
+from vizbench.files.tables import Table, read_table
 from vizbench.store.dataset import Dataset
 
 COLUMNS = ["id", "prediction"]
@@ -38,6 +39,12 @@ def read_answers(path: PathLike, dataset: Dataset, split: str, strict: bool) -> 
     if not strict:
         cells = table.columns["prediction"]
         readable = {cell: _is_answer(cell, labels) for cell in set(cells)}
+        if not any(readable.values()):
+            shown = first_few([repr(cell[:40]) for cell in sorted(readable)], 3)
+            raise VizbenchError(
+                f"No prediction in {table.name} is an answer to this task: it has {shown}. "
+                f"{labels.answer_form}"
+            )
         table = table.where([readable[cell] for cell in cells])
     by_id = dict(zip(map(str.lower, table.columns["id"]), _answers(table, labels), strict=True))
     return [by_id.get(instance_id) for instance_id in wanted]

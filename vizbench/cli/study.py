@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from vizbench import study
+from vizbench.cli.columns import Columns, named_columns
 from vizbench.cli.options import Overwrite
 from vizbench.cli.output import AsJson, emit
 
@@ -92,6 +93,7 @@ def analyze(
     against: Annotated[str | None, Option(help="A comparison to hold people against.")] = None,
     out: Annotated[Path | None, Option(help="A folder for the report and its tables.")] = None,
     task: Annotated[str | None, Option(help="Score a table as this task does, say ratio.")] = None,
+    column: Columns = None,
     by: Annotated[
         list[str] | None, Option(help="A parameter to report by. Repeatable.", show_default="all")
     ] = None,
@@ -116,6 +118,7 @@ def analyze(
         against=against,
         dataset=dataset,
         task=task,
+        columns=named_columns(column),
         by=by or (),
         within=within,
         drop_outliers=drop_outliers,

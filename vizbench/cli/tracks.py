@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
+from vizbench.cli.columns import Columns, named_columns
 from vizbench.cli.output import AsJson, columns, emit
 from vizbench.core.errors import VizbenchError
 
@@ -85,6 +86,7 @@ def evaluate(
     durations: Durations = None,
     window: Window = None,
     gap: Gap = 0.0,
+    column: Columns = None,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions against labels, by duration unless --segment or --events is given."""
@@ -99,6 +101,7 @@ def evaluate(
         durations=_durations(durations),
         window=window,
         gap=gap,
+        columns=named_columns(column),
     )
     rows = [("all classes", result.metrics)]
     if len(result.classes) > 1:

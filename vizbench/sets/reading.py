@@ -1,6 +1,7 @@
 """From users' tables to `SetData`. Every complaint names its line."""
 
 import math
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -40,13 +41,14 @@ Source = PathLike | Iterable[Mapping[str, object]]
 NAMING = ("member", "role", *INPUTS)
 TRUTH_VALUES = {"true": "1", "false": "0"}
 MISSING = BLANKS | {"none"}
+IDENTIFIER = re.compile(r"index|row|#|(.*[\W_])?id")
 LARGEST_NUMBER = 1e100
 AS_EXTRA = "Correct it, or keep the column for colouring only with --extra {!r}."
 
 
 def table_of(source: Source, label: str, required: Sequence[str], most: int) -> Table:
     if isinstance(source, str | AnyPath):
-        table = read_table(source, required)
+        table = read_table(source, required, most_rows=most)
     else:
         records = source.to_dict("records") if hasattr(source, "to_dict") else source
         rows = list(records)
@@ -93,7 +95,7 @@ def _numbers(table: Table, columns: Sequence[str], fix: str = AS_EXTRA) -> list[
                 raise table.mistake(row, f"{column} is missing. Fill it in, or remove the row.")
     # One column's 0,5 tells how to read another's 1,234.
     with_commas = [column for column in columns if any("," in cell for cell in cells[column])]
-    numeric, values = replace(table, columns=cells), []
+    numeric, values = replace(table, columns=table.columns | cells), []
     for column in columns:
         try:
             values.append(numeric.numbers(column, with_commas if column in with_commas else ()))
@@ -127,6 +129,9 @@ def _value_columns(
     if absent := [column for column in fitted if column not in table.columns]:
         raise VizbenchError(f"{table.name} lacks the model's {kind} {first_few(absent)}. Add them.")
     columns = list(fitted) or sorted(column for column in table.columns if column not in skipped)
+    if not fitted and (ids := list(filter(IDENTIFIER.fullmatch, columns))):
+        note(f"{table.name}: identifiers are not used as {kind}: {first_few(ids)}.")
+        columns = [column for column in columns if column not in ids]
     if not columns:
         raise VizbenchError(f"{table.name} has no {kind}. Add at least one column of numbers.")
     check_count(f"{kind} in {table.name}", len(columns), most)

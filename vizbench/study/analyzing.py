@@ -11,11 +11,13 @@ from vizbench.analysis.results import Results
 from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.core.resolve import TaskLike, resolve_task
+from vizbench.files.tables import Named
 from vizbench.store.folders import write_folder
 from vizbench.study.agreement import Agreement
 from vizbench.study.analysis import Analysis
 from vizbench.study.analysis_report import report_files
-from vizbench.study.answer_tables import AnswerTable, read_answer_table
+from vizbench.study.answer_files import read_answer_table
+from vizbench.study.answer_tables import AnswerTable
 from vizbench.study.responses import Responses, score_responses
 from vizbench.study.subjects import outlying_participants
 from vizbench.study.trial_notes import Scoring
@@ -27,6 +29,7 @@ def analyze(
     against: PathLike | None = None,
     dataset: PathLike | None = None,
     task: TaskLike | None = None,
+    columns: Named | None = None,
     by: Sequence[str] = (),
     within: str | None = None,
     drop_outliers: bool = False,
@@ -39,14 +42,15 @@ def analyze(
     """Analyse reVISit's tidy CSV, or a table of participant, technique, answer and truth or id.
 
     `against` is a comparison to hold people against. `task` says how to score a table that comes
-    without one. `by` names the parameters to break results down by, by default all.
+    without one. `by` names the parameters to break results down by, by default all. `columns` gives
+    the titles of columns that go by other names: `{"answer": "Q1"}`.
 
     >>> analyze("responses.csv", against="out/outliers").accuracy
     """
     if against is not None and task is not None:
         raise VizbenchError("The comparison names the task already. Drop --task.")
     by, exclude = as_list(by), as_list(exclude)
-    read = read_answer_table(responses, include_unfinished)
+    read = read_answer_table(responses, include_unfinished, columns or {})
     with nullcontext() if against is None else results_of([against], dataset) as results:
         known, names = (results.rows["test"], results.techniques) if results else (None, [])
         scored = score_responses(read, _scoring(read, results, task), known, names)

@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.metrics import item_errors, item_scores
-from vizbench.files.tables import NUMBER, Table
-from vizbench.study.answer_tables import MISSING, REQUIRED, AnswerTable
+from vizbench.files.numbers import NUMBER
+from vizbench.files.tables import Table
+from vizbench.study.answer_tables import LONGEST_CELL, MISSING, REQUIRED, AnswerTable
 from vizbench.study.trial_notes import Scoring
 
 ERROR_RATE, TIME = "error_rate", "time"
 SECONDS_PER_UNIT = {"milliseconds": 0.001, "seconds": 1.0, "time": 1.0}
 MOST_TECHNIQUES = 24
-LONGEST_CELL = 200
-"""An array of text gives every cell the room of its longest."""
 # reVISit writes some single answers as a list of one, and spreadsheets add a percent sign.
 WRAPPING = re.compile(r'\[\s*"?([^",\]]*)"?\s*\]|(.*\d)\s*%')
 
@@ -82,6 +81,8 @@ def score_responses(
     truths = truths.spread_over(ids, ~answers.given)
     fix = "no truth. Give one, or an instance id and --against COMPARISON"
     _refuse_first(table, answers.given & ~truths.given, fix)
+    if not read.trial_notes:  # an exported study's widget gives answers of the right kind
+        _check_they_meet(table, scoring, truths, answers, known)
     if scoring.kind != "cell":
         parameters["label"] = truths.column
     planned = {
@@ -118,7 +119,8 @@ class _Answers:
         spellings, firsts, codes = np.unique(cells, return_index=True, return_inverse=True)
         texts = [_bare(cell) for cell in spellings.tolist()]
         numeric = [bool(NUMBER.fullmatch(text)) for text in texts]
-        distinct = Table(table.name, {column: texts}, [table.lines[row] for row in firsts])
+        lines = [table.lines[row] for row in firsts]
+        distinct = replace(table, columns={column: texts}, lines=lines)
         numbers = np.full(len(texts), np.nan)
         # The times show whether this file's decimal mark is a comma.
         times = [cell for unit in SECONDS_PER_UNIT for cell in table.columns.get(unit, [])[:100]]
@@ -162,6 +164,29 @@ def _bare(cell: str) -> str:
     return cell.strip()
 
 
+def _check_they_meet(
+    table: Table, scoring: Scoring, truths: _Answers, answers: _Answers, known: Columns | None
+) -> None:
+    """Answers such as f and j, against truths such as left and right, would all count as wrong."""
+    if len(table.lines) < 2:
+        return
+    if scoring.metric != "accuracy" or scoring.kind == "real":
+        meet = not np.isnan(answers.numbers).all() and not np.isnan(truths.numbers).all()
+    else:
+        labels = [] if known is None else np.unique(known["label"]).astype(str).tolist()
+        possible = [*np.unique(truths.texts[truths.given]), *map(_bare, labels)]
+        meet = bool(
+            np.any(np.isin(answers.texts, possible) | np.isin(answers.numbers, truths.numbers))
+        )
+    if not meet:
+        said, true = (first_few(np.unique(a.texts[a.given]).tolist(), 3) for a in (answers, truths))
+        raise VizbenchError(
+            f"In {table.name} the answers ({said or 'none'}) and the truths ({true or 'none'}) "
+            "share no value. Write them alike, name their columns with --column answer=TITLE, or "
+            "score estimates by their distance with --task."
+        )
+
+
 def _rows_of(table: Table, ids: NDArray, known: Columns, truths: _Answers) -> NDArray | None:
     """Each response's test row. None for a study on other instances, which has its own key."""
     place = {instance_id: row for row, instance_id in enumerate(known["id"].tolist())}
@@ -195,7 +220,7 @@ def _techniques(table: Table, official: list[str]) -> NDArray[np.str_]:
     if (count := len(set(unified.values()))) > MOST_TECHNIQUES:
         raise VizbenchError(
             f"{table.name} has {count:,} techniques ({first_few(written, 3)}), and the limit is "
-            f"{MOST_TECHNIQUES}. Check which column is named technique."
+            f"{MOST_TECHNIQUES}. Name the right column with --column technique=TITLE."
         )
     table.mention_lookalikes(unified.values(), "techniques")
     return np.array([unified[name] for name in table.columns["technique"]])
@@ -222,7 +247,10 @@ def _times(table: Table, answered: NDArray[np.bool_]) -> Columns:
         return {}
     timed = answered & [cell.lower() not in MISSING for cell in table.columns[column]]
     title = table.titles.get(column, TIME)
-    cells = Table(table.name, {title: table.columns[column]}, table.lines).where(timed.tolist())
+    units = {title: column}
+    cells = replace(table, columns={title: table.columns[column]}, titles=units).where(
+        timed.tolist()
+    )
     times = np.full(len(timed), np.nan)
     times[timed] = np.multiply(cells.numbers(title), SECONDS_PER_UNIT[column])
     _refuse_first(table, times < 0, f"{title} is negative. Leave the cell empty if it is unknown")

@@ -1,8 +1,11 @@
 """Telling what the columns of an annotation file are."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,21 +13,23 @@ from numpy.typing import NDArray
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.execution.progress import note
-from vizbench.files.tables import BLANKS, Table, read_roles
+from vizbench.files.delimited import plain_title
+from vizbench.files.tables import BLANKS, Named, Table, check_named, read_roles, titles_in
+from vizbench.tracks.bundle import is_bundle
+from vizbench.tracks.headerless import named_by_place
 from vizbench.tracks.times import NUMERAL, is_time
 
 UNIT = r"[(\[]?(in)?(s|secs?|seconds|ms|msecs?|millis|milliseconds|mins?|minutes|utc)?[)\]]?"
 TIME = rf"(time|timestamp|datetime|date)?({UNIT}|ssmsec|hh:mm:ss(ms)?)"
+CLASS_TITLES = (
+    "class(name)?|activity|behaviou?r|annotation|category|species|commonname|(call|sound|song)type"
+)
 ROLES = {
     "start": [f"(event)?(start|onset|begin){TIME}", "from|tmin|tstart|t0"],
     "end": [f"(event)?(end|offset|stop|finish){TIME}", "to|tmax|tend|t1"],
     "time": [f"(time|timestamp|datetime){UNIT}", "t|seconds"],
     "duration": [f"(duration|length){TIME}"],
-    "label": [
-        "(event|class)?label",
-        "class(name)?|activity|behaviou?r|annotation|category",
-        "event(type|name)?|species",
-    ],
+    "label": ["(event|class)?label", CLASS_TITLES, "event(type|name)?"],
     "prediction": ["prediction|predicted(label|class)?|ypred"],
     "score": [r"\W*score\W*", "probability|proba?|confidence|conf"],
     "recording": [
@@ -40,26 +45,73 @@ ROLES = {
 TELLING = ("start", "end", "time", "duration")
 TOTAL = re.compile(r"(grand )?total:?", re.IGNORECASE)
 MISSING = BLANKS | {"none", "-"}
-# W is a column of words and T one of times, as in Audacity's and sed_eval's files.
-HEADERLESS = re.compile(
-    r"(?P<recording>W?)W?(?P<start>T)(?P<end>T)((?P<label>W)((?P<score>T)|W*))?"
+NO_CLASS = re.compile(
+    r"selection|view|channel|(begin|end)(file|path|date|clocktime|hour).*|filepath"
+    r"|.*\((s|ms|hz|khz|db.*|u|bits|samples|frames)\)"
+    r"|id|index|row|frame|fold|notes?|comments?|remarks?"
 )
+"""Titles of bookkeeping, Raven's among them, and of measurements with their unit."""
 
 
-def read_columns(path: PathLike, predictions: bool = False) -> Table:
+def read_columns(path: PathLike, predictions: bool = False, named: Named | None = None) -> Table:
     """The file's table, with its columns under the names in `ROLES` where they have a role.
 
-    A table with both a label and a prediction column gives the one that is asked for.
+    A table with both a label and a prediction column gives the one that is asked for. `named`
+    holds the titles that the user gave for some roles.
     """
-    table = read_roles(path, ROLES, TELLING)
-    table = _without_total(table if table.titles else _named_by_layout(table))
+    named = named or {}
+    table = read_roles(path, ROLES, TELLING, named)
+    if not table.titles and not table.lines:
+        if not predictions:
+            raise VizbenchError(f"{table.name} is empty. With no events, it still needs a header.")
+        return replace(table, columns={"start": [], "end": []})
+    table = _without_total(table if table.titles else named_by_place(table, named))
     if "prediction" in table.columns and (predictions or "label" not in table.columns):
         table.columns["label"] = table.columns["prediction"]
+    elif "label" in table.titles:
+        table = _with_one_label(table, titles_in(named.get("label", ())))
     for role in {"label", "recording"} & table.columns.keys():
         # macOS spells accents in two code points where other systems use one.
         composed = {cell: unicodedata.normalize("NFC", cell) for cell in set(table.columns[role])}
         table.columns[role] = [composed[cell] for cell in table.columns[role]]
     return table
+
+
+def check_columns(sources: Iterable[object], named: Named | None) -> None:
+    """Refuse a title in `named` that none of the tables among `sources` has."""
+    paths = (Path(source) for source in sources if isinstance(source, str | os.PathLike))
+    tables = (path for path in paths if not path.is_dir() and not is_bundle(path))
+    check_named(tables, ROLES, TELLING, named or {})
+
+
+def _with_one_label(table: Table, named: list[str]) -> Table:
+    """Of several columns that are titled like a class, only one may be filled."""
+    chosen = plain_title(table.titles["label"])
+    if chosen in map(plain_title, named) or not re.fullmatch(CLASS_TITLES, chosen):
+        return table
+    rivals = [
+        column
+        for column, title in table.titles.items()
+        if re.fullmatch(CLASS_TITLES, plain_title(title)) and any(table.columns[column])
+    ]
+    if len({tuple(table.columns[column]) for column in rivals}) > 1:
+        raise which_label(table, rivals)
+    if rivals and "label" not in rivals:
+        table.columns["label"] = table.columns.pop(rivals[0])
+        table.titles["label"] = table.titles.pop(rivals[0])
+    return table
+
+
+def which_label(table: Table, candidates: list[str]) -> VizbenchError:
+    titles = [table.titles[column] for column in candidates]
+    return VizbenchError(
+        f"Which column of {table.name} holds the classes: {first_few(titles)}? Name it, as in "
+        f'--column "label={titles[0]}", or give --column label= if none does.'
+    )
+
+
+def may_hold_classes(table: Table, column: str) -> bool:
+    return not NO_CLASS.fullmatch(plain_title(table.titles.get(column, column)))
 
 
 def _without_total(table: Table) -> Table:
@@ -70,33 +122,6 @@ def _without_total(table: Table) -> Table:
         note(f"{table.place(-1)}: the row of totals is skipped.")
         return table.where([line != table.lines[-1] for line in table.lines])
     return table
-
-
-def _named_by_layout(table: Table) -> Table:
-    if not table.lines:
-        raise VizbenchError(f"{table.name} is empty. With no events, it still needs a header.")
-    # Audacity puts a label's frequencies on a row of their own, behind a backslash.
-    table = table.where([cell != "\\" for cell in table.columns["1"]])
-    columns = [cells for cells in table.columns.values() if any(cells)]
-    shape = "".join("T" if _mostly_times(cells) else "W" for cells in columns)
-    layout = HEADERLESS.fullmatch(shape)
-    if not layout or not any(is_time(cells[0]) or not cells[0] for cells in columns):
-        first = ", ".join(cells[0] for cells in columns)[:80]
-        raise VizbenchError(
-            f"{table.name} needs a header with the columns start and end, and if it has them "
-            f"label, score and recording; its first line holds {first!r}."
-        )
-    named = {role: columns[layout.start(role)] for role, kind in layout.groupdict().items() if kind}
-    first_event = next(row for row, cell in enumerate(named["end"]) if cell)
-    # Lines above the first event are titles, unless they name a recording without events.
-    keep = [row >= first_event or "recording" in named for row in range(len(table.lines))]
-    return replace(table, columns=named).where(keep)
-
-
-def _mostly_times(cells: list[str]) -> bool:
-    """Not all, so that a slip in one cell is later named by its line."""
-    sample = [cell for cell in cells[:200] if cell]
-    return 2 * sum(map(is_time, sample)) >= len(sample) > 0
 
 
 def missing_column(table: Table, column: str, fix: str) -> VizbenchError:
@@ -115,10 +140,10 @@ def values_of(table: Table, column: str) -> NDArray:
     if not written or not all(map(NUMERAL.fullmatch, written)):
         return np.array(cells, object)
     present = filled(table, column)
-    alone = replace(table, columns={column: cells})
+    alone = replace(table, columns={column: cells}).where(present) if not all(present) else table
     values = np.full(len(cells), np.nan)
     try:
-        values[present] = (alone if all(present) else alone.where(present)).numbers(column)
+        values[present] = alone.numbers(column)
     except VizbenchError:  # say 1.2.3, or 1,234: a side column must not cost the whole file
         return np.array(cells, object)
     return values

@@ -11,13 +11,18 @@ import numpy as np
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.execution.progress import note
-from vizbench.tracks.axis import Axis
+from vizbench.files.tables import Named
+from vizbench.tracks.axis import SECOND, UNNAMED, Axis
 from vizbench.tracks.blocks import Blocks
+from vizbench.tracks.columns import check_columns
 from vizbench.tracks.metrics import By, Metrics, Tally, pooled_roc, tally
 from vizbench.tracks.reading import UNLABELLED, Reading
 from vizbench.tracks.sources import common_axis, read_source, with_threshold
 from vizbench.tracks.track import Track
 from vizbench.tracks.track_set import TrackSet
+
+HOUR = 3600 * SECOND
+TIME_ZONE_STEP = HOUR // 4
 
 
 @dataclass(frozen=True)
@@ -60,31 +65,40 @@ def evaluate(
     durations: PathLike | float | None = None,
     window: float | None = None,
     gap: float = 0.0,
+    columns: Named | None = None,
 ) -> Evaluation:
     """Score by duration, or by `segment`s of so many seconds, or by `events`.
 
     Classes are paired by name. Without `durations`, a recording ends with its last event.
+    `columns` gives the titles of columns that go by other names: `{"label": "Call"}`.
 
     >>> evaluate(reference="labels.csv", predicted="model.csv", segment=1).metrics["f1"]
     """
     if events and segment is not None:
         raise VizbenchError("Count by --segment or by --events, not both.")
     by: By = "event" if events else "duration" if segment is None else segment
-    truth = read_source(reference, "label", Reading(window))
-    said = read_source(predicted, "classifier", Reading(window, gap))
+    check_columns([reference, predicted], columns)
+    truth = read_source(reference, "label", Reading(window, columns=columns, scoring=True))
+    said = read_source(predicted, "classifier", Reading(window, gap, columns=columns, scoring=True))
+    files = Path(reference).name, Path(predicted).name
+    true_recordings, said_recordings = (set(t.axis.names) - {UNNAMED} for t in (truth, said))
+    _check_they_meet("recording", files, true_recordings, said_recordings)
     axis = common_axis([truth, said], durations)
     if not axis.extent:
         raise VizbenchError(f"Neither {reference} nor {predicted} has an event to score.")
     said = said if threshold is None else with_threshold(said, threshold)
-    true_classes = _by_class(truth, axis, Path(reference).name)
-    said_classes = _by_class(said, axis, Path(predicted).name)
+    true_classes = _by_class(truth, axis, files[0])
+    said_classes = _by_class(said, axis, files[1])
     if len(true_classes) == len(said_classes) == 1 and UNLABELLED in {*true_classes, *said_classes}:
         name = next(iter({*true_classes, *said_classes} - {UNLABELLED}), UNLABELLED)
         true_classes = {name: true_classes.popitem()[1]}
         said_classes = {name: said_classes.popitem()[1]}
+    _check_they_meet("label", files, set(true_classes), set(said_classes))
     _mention_strangers("classes", set(said_classes) - set(true_classes))
     if durations is None and len(axis.names) > 1:
-        _mention_strangers("recordings", set(said.axis.names) - set(truth.axis.names))
+        _mention_strangers("recordings", said_recordings - true_recordings)
+    if len(truth) and len(said) and axis.clock == "timestamps":
+        _check_times_meet(files, truth.axis, said.axis)
 
     nothing = Track(axis, Blocks.of_edges(np.empty(0, np.int64)))
     pairs = {
@@ -119,6 +133,25 @@ def _by_class(tracks: TrackSet, axis: Axis, file: str) -> dict[str, Track]:
                 "Keep one in the file, or compare them with `vizbench tracks serve`."
             )
     return {name: group[0] for name, group in groups.items()}
+
+
+def _check_they_meet(role: str, files: tuple[str, str], true: set[str], said: set[str]) -> None:
+    if true and said and not true & said:
+        raise VizbenchError(
+            f"The files share no {role}: {files[0]} has {first_few(sorted(true), 3)}, and "
+            f"{files[1]} has {first_few(sorted(said), 3)}. Spell them alike, or name the right "
+            f"columns with --column {role}=TITLE."
+        )
+
+
+def _check_times_meet(files: tuple[str, str], true: Axis, said: Axis) -> None:
+    """Events that miss each other by longer than all of them last are on different clocks."""
+    apart = max(true.starts.min() - said.ends.max(), said.starts.min() - true.ends.max())
+    if apart > max(true.extent, said.extent, TIME_ZONE_STEP):
+        raise VizbenchError(
+            f"The events of {files[0]} and of {files[1]} are {apart / HOUR:,.1f} hours apart. "
+            "Give both files the same dates and time zone."
+        )
 
 
 def _mention_strangers(kind: str, names: set[str]) -> None:

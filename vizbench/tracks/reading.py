@@ -12,31 +12,35 @@ from numpy.typing import NDArray
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.execution.progress import note
-from vizbench.files.tables import Table
+from vizbench.files.tables import Named, Table, titles_in
 from vizbench.tracks.axis import SECOND, UNNAMED, Axis, Clock, to_ticks
 from vizbench.tracks.blocks import SCORE, Blocks
 from vizbench.tracks.columns import (
     MISSING,
     ROLES,
     attribute_name,
+    may_hold_classes,
     missing_column,
     other_recording_columns,
     read_columns,
     values_of,
+    which_label,
 )
 from vizbench.tracks.edges import Ticks
+from vizbench.tracks.marks import paired
 from vizbench.tracks.times import read_times
 from vizbench.tracks.track import Kind, Track, as_id
 from vizbench.tracks.track_set import TrackSet
 
 MAX_TRACKS = 2000
 UNLABELLED = "event"
+RAVEN_OFFSET = "file offset (s)"
 GROUPING = ("label", "source", "author", "version")
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How to turn predictions into blocks. Times are in seconds."""
+    """How to turn a table's rows into blocks. Times are in seconds."""
 
     window: float | None = None
     """The length of rows that have no end. By default the usual step between their times."""
@@ -44,9 +48,14 @@ class Reading:
     """Predictions of a class that are no further apart are joined."""
     score_step: float = 0.0
     """Scores are rounded down to multiples of this, so that similar neighbours merge."""
+    columns: Named | None = None
+    """The titles of columns that go by other names, such as {"label": "Call"}."""
+    scoring: bool = False
+    """Whether classes will be paired by name, so that a doubt about their column is an error."""
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
+        for name in ("window", "gap", "score_step"):
+            value = getattr(self, name)
             if value is not None and not (0 <= value < math.inf and (value or name != "window")):
                 raise VizbenchError(f"--{name.replace('_', '-')} must be above 0, not {value:g}.")
 
@@ -56,8 +65,10 @@ AS_WRITTEN = Reading()
 
 def read_file(path: PathLike, kind: Kind | None = None, how: Reading = AS_WRITTEN) -> TrackSet:
     """A track for each class in the file, or a single one if `kind` is "protocol"."""
-    whole = read_columns(path, predictions=kind == "classifier")
-    table = _event_rows(whole)
+    whole = read_columns(path, kind == "classifier", how.columns)
+    table = paired(_event_rows(whole))
+    if how.scoring and "" not in titles_in((how.columns or {}).get("label", ())):
+        _check_no_label_is_missed(table)
     names = _recordings(whole, table)
     if kind != "protocol":
         _mention_slips(table)
@@ -95,11 +106,26 @@ def read_file(path: PathLike, kind: Kind | None = None, how: Reading = AS_WRITTE
 def _event_rows(table: Table) -> Table:
     """Without the rows that only name a recording, as DCASE's do for silent ones."""
     if not {"start", "time"} & table.columns.keys():
-        raise missing_column(table, "start", "Add it, or rename the column that holds it")
+        raise missing_column(table, "start", "Add it, or name it with --column start=TITLE")
     told = [table.columns[c] for c in ("start", "end", "time", "label") if c in table.columns]
     if all(told[0]):
         return table
     return table.where([any(cells) for cells in zip(*told, strict=True)])
+
+
+def _check_no_label_is_missed(table: Table) -> None:
+    """Without a label column, any column of words or of whole numbers could be the one."""
+    if "label" in table.columns:
+        return
+    others = {c: v for c, v in _other_columns(table).items() if may_hold_classes(table, c)}
+    has_classes = bool(_class_columns(table, others))
+    candidates = [
+        column
+        for column, values in others.items()
+        if values.dtype == object or not (has_classes or np.nansum(values % 1))
+    ]
+    if candidates:
+        raise which_label(table, candidates)
 
 
 def _recordings(whole: Table, events: Table) -> tuple[str, ...]:
@@ -151,6 +177,10 @@ def _intervals(table: Table, places: Ticks, window: float | None) -> tuple[Ticks
             f"the end is {early:g} s before the start, "
             f"{table.columns[start][row]}. Correct or swap them.",
         )
+    if RAVEN_OFFSET in table.columns and "recording" in table.columns and clock == "seconds":
+        # Raven's times run on from one sound file into the next.
+        (offsets,), _ = read_times(table, [RAVEN_OFFSET])
+        starts, ends = offsets, offsets + ends - starts
     return starts, ends, clock
 
 
@@ -190,11 +220,7 @@ def _groups(
     table: Table, kind: Kind | None
 ) -> Iterator[tuple[dict[str, str], NDArray, dict[str, NDArray]]]:
     """Each track's label and origin, its rows, and their attributes."""
-    others = {
-        column: values_of(table, column)
-        for column in table.columns
-        if column not in ROLES and any(table.columns[column])
-    }
+    others = _other_columns(table)
     classes = {} if kind == "protocol" else _class_columns(table, others)
     attributes = {attribute_name(c): values for c, values in others.items() if c not in classes}
     if kind == "protocol":
@@ -226,14 +252,25 @@ def _groups(
             yield group, rows, own
 
 
+def _other_columns(table: Table) -> dict[str, NDArray]:
+    return {
+        column: values_of(table, column)
+        for column in table.columns
+        if column not in ROLES and any(table.columns[column])
+    }
+
+
 def _class_columns(table: Table, others: dict[str, NDArray]) -> dict[str, NDArray]:
     """In a table with neither labels nor scores, the columns that stay within 0 to 1."""
-    if {"label", SCORE} & table.columns.keys():
+    from_raven = table.columns.keys() >= {"selection", "view"}
+    if from_raven or {"label", SCORE} & table.columns.keys():
         return {}
     return {
         column: values
         for column, values in others.items()
-        if values.dtype != object and np.nanmin(values) >= 0 and np.nanmax(values) <= 1
+        if may_hold_classes(table, column)
+        and values.dtype != object
+        and 0 <= np.nanmin(values) <= np.nanmax(values) <= 1
     }
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from vizbench.core.errors import VizbenchError
 from vizbench.execution.progress import note
+from vizbench.files.numbers import number_in
 from vizbench.files.tables import Table
 from vizbench.tracks.axis import EPOCH, MAX_SECONDS, SECOND, Clock, to_ticks
 from vizbench.tracks.edges import Ticks
@@ -36,11 +37,17 @@ def is_time(cell: str) -> bool:
     return bool(NUMERAL.fullmatch(cell) or ELAPSED.fullmatch(cell) or _split_date(cell))
 
 
+def seconds_in(cell: str) -> float:
+    """A number or h:mm:ss as it stands, and NaN for anything else."""
+    return number_in(_in_seconds([cell])[0])
+
+
 def read_times(table: Table, columns: Sequence[str]) -> tuple[list[Ticks], Clock]:
     """Columns that are written the same way, as ticks."""
     if table.lines and _split_date(table.columns[columns[0]][0]):
         return _timestamps(table, columns), "timestamps"
-    plain = replace(table, columns={name: _in_seconds(table.columns[name]) for name in columns})
+    converted = {name: _in_seconds(table.columns[name]) for name in columns}
+    plain = replace(table, columns=table.columns | converted)
     ticks = []
     for name in columns:
         seconds = np.array(plain.numbers(name, columns)) * _unit(table.titles.get(name, ""))
