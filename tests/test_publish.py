@@ -19,6 +19,7 @@ import vizbench
 
 def visible_files(folder):
     paths = [path for path in folder.rglob("*") if path.is_file() and path.name[0] != "."]
+    paths = [path for path in paths if path.name != "vizbench-contents.json"]  # local bookkeeping
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 

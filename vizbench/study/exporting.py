@@ -1,8 +1,11 @@
 """`study export`: a plan as a study for reVISit."""
 
+import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from PIL import Image
 
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
@@ -81,7 +84,8 @@ def export(
     if not 0 <= practice <= available:
         raise VizbenchError(f"--practice must be from 0 to {available}, not {practice}.")
     groups = DESIGNS[design](len(plan.techniques))
-    study = RevisitStudy(plan, name, groups, practice, time_limit, zoom * plan.manifest.task.pixels)
+    with Image.open(io.BytesIO(next(iter(plan.pictures.values())))) as picture:
+        study = RevisitStudy(plan, name, groups, practice, time_limit, zoom * picture.width)
     write_folder(folder, "study", study.files(), overwrite)
     return ExportedStudy(folder, name, len(groups), len(plan.manifest.trials))
 
