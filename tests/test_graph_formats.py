@@ -114,6 +114,7 @@ def test_dot_groups_labels_and_positions(saved):
         '"","X1","X2"\n"1",1,2\n"2",2,3\n',
         ",0,1\n0,1,2\n1,2,3\n",
         ";1;2;3\n1;0;1;0\n2;1;0;1\n3;0;1;0\n",
+        ",1,2,3,\n1,0,1,0,\n2,1,0,1,\n3,0,1,0,\n",
         "%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n",
     ],
 )

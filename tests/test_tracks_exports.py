@@ -109,6 +109,7 @@ def test_columns_by_title_and_by_number(cli, tmp_path):
         ),
         ("time,label,status\n1,a,START\n", PLAIN, {}, "line 2: this event never stops"),
         ("time,label,status\n1,a,STOP\n", PLAIN, {}, "line 2: this stop has no start"),
+        ("time,label,status\n1,a,START\n2,a,STOP\n3,a,STRT\n", PLAIN, {}, "line 4: .* neither"),
         ("", PLAIN, {}, "is empty"),
     ],
 )

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 AMBIGUOUS_NUMBER = re.compile(r"[-+−]?[1-9]\d{0,2}[,.]\d{3}")
 GROUPED_NUMBER = re.compile(r"[-+−]?\d{1,3}([,.'\s])\d{3}(\1\d{3})*(?!\1)[,.]\d+")
+GROUPED_WHOLE = re.compile(r"[-+−]?[1-9]\d{0,2}(?=['\s]|[,.]\d{3}[,.])([,.'\s])\d{3}(\1\d{3})*")
 ENDS_IN_FRACTION = r"[-+−]?(\d[\d{other}'\s]*)?[{mark}]\d+([eE][-+]?\d+)?"
 
 
 def number_in(cell: str) -> float:
     """With its last point or comma as the decimal mark. NaN if the cell is no finite number."""
-    grouped = GROUPED_NUMBER.fullmatch(cell)
+    grouped = GROUPED_NUMBER.fullmatch(cell) or GROUPED_WHOLE.fullmatch(cell)
     digits = cell.replace(grouped[1], "") if grouped else cell
     try:
         value = float(digits.replace(",", ".").replace("−", "-"))

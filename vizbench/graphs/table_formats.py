@@ -35,7 +35,10 @@ ROLES = {
     "type": ["type"],
 }
 ENDS = ("source", "target")
-NAME_THEM = "Or name them after the path, as in edges.csv:source=person,target=friend."
+NAME_THEM = (
+    "Or name them after the path, as in edges.csv:source=person,target=friend. A matrix must be "
+    "square and all numbers, with any names the same above and beside it."
+)
 MAX_NUMBERS_AFTER_PAIR = 2  # a weight and a time
 MAX_MATRIX_NODES = 5_000
 WHOLE_FLOAT = re.compile(r"\d+\.0")
@@ -175,10 +178,13 @@ def _matrix(layout: Layout) -> Listing | None:
     if layout.delimiter == " ":  # spaces may pad a row's end
         rows = ((line, list(filter(None, cells))) for line, cells in rows)
     table = list(islice(rows, 2))
-    width = len(table[-1][1]) if table else 0
+    padded = bool(table) and not any(cells[-1].strip() for _, cells in table)
+    width = len(table[-1][1]) - padded if table else 0
     if not 2 <= width <= MAX_MATRIX_NODES + 1:
         return None
     table += islice(rows, width)
+    if padded:  # each row ends with a delimiter
+        table = [(line, cells[:-1]) for line, cells in table]
     first, body = [cell.strip() for cell in table[0][1]], table[1:]
     beside = [cells[0].strip() for _, cells in body]
     has_corner = len(first) < width or not NUMBER.fullmatch(first[0])

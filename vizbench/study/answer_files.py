@@ -64,7 +64,7 @@ def read_answer_table(path: PathLike, include_unfinished: bool, named: Named) ->
         raise VizbenchError(f"{table.name} holds no responses, only a header.")
     if titles >= REVISIT_COLUMNS:
         found = from_revisit(table, include_unfinished)
-    elif any(map(JSPSYCH_PLUGIN.fullmatch, set(table.columns.get("trial_type", ())))):
+    elif _is_from_jspsych(table):
         found = _from_jspsych(table)
     elif "responseid" in titles:
         found = _from_qualtrics(table, include_unfinished)
@@ -95,6 +95,11 @@ def _parameters(table: Table, own: re.Pattern[str] | None = None) -> dict[str, s
     }
 
 
+def _is_from_jspsych(table: Table) -> bool:
+    types = (cells for name, cells in table.columns.items() if plain_title(name) == "trialtype")
+    return any(map(JSPSYCH_PLUGIN.fullmatch, set(next(types, ()))))
+
+
 def _from_jspsych(table: Table) -> AnswerTable:
     """It saves a row for every screen. The trials are those with a truth."""
     remarks = []
@@ -104,7 +109,7 @@ def _from_jspsych(table: Table) -> AnswerTable:
             remarks.append(f"{screens:,} screens have no correct answer, so they are no trials.")
         table = table.where(keyed)
     columns = dict(table.columns)
-    if table.titles.get("time") == "rt":
+    if table.titles.get("time", "").lower() == "rt":
         table = replace(table, titles=table.titles | {"milliseconds": "rt"})
         columns["milliseconds"] = columns.pop("time")
     if max(map(len, columns.get("id", ())), default=0) > LONGEST_CELL:  # the stimulus is a page

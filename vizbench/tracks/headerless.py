@@ -74,9 +74,11 @@ def _from_elan(table: Table) -> Table | None:
         for count in (3, 2):
             stop = start + count * spellings
             times = [columns[at : at + spellings] for at in range(start, stop, spellings)]
-            # Two plain times are ELAN's only behind a tier and its blank participant.
-            is_marked = count * spellings > 2 or (start == 2 and not any(columns[1]))
-            if start > 2 or stop >= len(columns) or not is_marked or not _agree(times):
+            if start > 2 or stop >= len(columns) or not _agree(times):
+                continue
+            # Two plain times are ELAN's only between a blank participant and words.
+            is_marked = start == 2 and not any(columns[1]) and not _mostly_times(columns[stop])
+            if count * spellings == 2 and not is_marked:
                 continue
             found = {"start": times[0][0], "end": times[1][0], "label": columns[stop]}
             if start:

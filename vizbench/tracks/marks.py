@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from vizbench.files.tables import Table
 from vizbench.tracks.columns import ROLES
+from vizbench.tracks.headerless import SAMPLED_ROWS
 
 OPENING, CLOSING, INSTANT = {"start", "begin", "onset"}, {"stop", "end", "offset"}, {"point"}
 WHOSE = re.compile(r"label|recording|source|author|subject|modifier.*")
@@ -28,6 +29,8 @@ def paired(table: Table) -> Table:
             ends[open_rows.pop(event)] = times[row]
         elif mark in CLOSING:
             raise table.mistake(row, "this stop has no start above it. Add one, or remove the row.")
+        elif mark not in OPENING:
+            raise table.mistake(row, f"{mark!r} is neither START, STOP nor POINT. Correct it.")
         elif open_rows.setdefault(event, row) != row:
             raise table.mistake(open_rows[event], "this event starts again before it stops.")
     if open_rows:
@@ -44,6 +47,8 @@ def _marking_column(table: Table) -> str | None:
         return None
     marks = OPENING | CLOSING | INSTANT
     for column, cells in table.columns.items():
-        if column not in ROLES and cells and all(cell.lower() in marks for cell in cells):
+        # Most, so that a slip in one cell is named by its line.
+        top = cells[:SAMPLED_ROWS]
+        if column not in ROLES and 2 * sum(cell.lower() in marks for cell in top) > len(top):
             return column
     return None
