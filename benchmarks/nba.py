@@ -65,6 +65,29 @@ def season(box_scores, split_day=SPLIT_DAY, end_day="9999"):
     return Season(members, sets[True], outcomes[True], sets[False], outcomes[False])
 
 
+def whole_teams(season):
+    """The tables with one set for each team, weighted by its players' seconds over all games."""
+    seconds = defaultdict(float)
+    for seat in season.sets:
+        seconds[seat["team"], seat["member"]] += seat["weight"]
+    sets = [
+        {"set": team, "member": member, "weight": weight}
+        for (team, member), weight in seconds.items()
+    ]
+    outcomes = [
+        game | {side: game[side].split()[0] for side in ("set", "opponent")}
+        for game in season.outcomes
+    ]
+    return {"members": season.members, "sets": sets, "outcomes": outcomes}
+
+
+def mean_margins(outcomes):
+    margins = defaultdict(list)
+    for game in outcomes:
+        margins[game["set"]].append(game["margin"])
+    return {team: np.mean(own) for team, own in margins.items()}
+
+
 if __name__ == "__main__":
     for name, rows in vars(season(sys.argv[1])).items():
         write_csv(Path(sys.argv[2], f"{name}.csv"), rows)

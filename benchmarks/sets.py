@@ -1,7 +1,7 @@
 """Accuracy and speed of `vizbench.sets`.
 
     python benchmarks/sets.py recovery
-    python benchmarks/sets.py nba exact clicks --box-scores nba_2014_15_box_scores.csv
+    python benchmarks/sets.py nba teams exact clicks --box-scores nba_2014_15_box_scores.csv
     python benchmarks/sets.py displays --run RUN
 
 `validation` is `nba` on the three spans before 1 March on which the settings were chosen.
@@ -108,6 +108,17 @@ def validation(options):
     report("Set map", [map_scores(season, seed=seed) for season in seasons for seed in (0, 1)])
 
 
+def teams(options):
+    """One set for each team and all its results: how well does the model know the teams?"""
+    tables = box_scores.whole_teams(box_scores.season(options.box_scores, "9999"))
+    real = box_scores.mean_margins(tables["outcomes"])
+    for seed in SEEDS:
+        model = sets.fit(**tables, seed=seed)
+        rows = sets.predict(model, sets=tables["sets"])
+        correlation = np.corrcoef(margins(rows), [real[row["set"]] for row in rows])[0, 1]
+        print(f"Seed {seed}: correlation {correlation:.3f}. {model.held_out.statement('margin')}")
+
+
 class ExactSurprise(torch.autograd.Function):
     """The exact GPLVM objective with its closed-form gradient, which is faster than autograd's."""
 
@@ -158,7 +169,7 @@ def displays(options):
     known, new = ({seen.names[0]: data.sets[seen.names[0]] for seen in half} for half in halves)
     half = data.model_copy(update={"observations": halves[0], "sets": known})
     model = fit_model(half, DISPLAY_SETTINGS)
-    predicted = model.expected({"set": model.locate(list(new.values()))[:, :2]})
+    predicted = model.expected({"set": model.locate(list(new.values())).profiles})
     fitted, truth = (np.array([seen.values for seen in half]) for half in halves)
     parameters = OrdinalEncoder().fit_transform(
         [[column[name] for column in data.set_extras.values()] for name in known | new]
@@ -205,8 +216,11 @@ def clicks(options):
     print(f"{len(times)} clicks: median {np.median(times):.0f} ms, slowest {max(times):.0f} ms")
 
 
+PARTS = (recovery, nba, validation, teams, displays, exact, clicks)
+
+
 def main():
-    parts = {part.__name__: part for part in (recovery, nba, validation, displays, exact, clicks)}
+    parts = {part.__name__: part for part in PARTS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--box-scores")

@@ -37,6 +37,10 @@ def test_fit_predict_and_suggest(fit, cli):
         "sets": 4,
         "structure": ["set"],
         "outcomes": ["Score"],
+        "held_out": None,
+        "warnings": [
+            "There are too few sets to hold some out, so nothing vouches for predictions."
+        ],
     }
     Path("new.csv").write_text("set,member\nZ,Ann\nY,Ed\nZ,Di\n")
     Path("more.csv").write_text("height,member,speed\n175,Ed,2\n")
@@ -129,13 +133,24 @@ def test_nothing_is_overwritten_by_default(fit, cli):
     assert [seen.values[0] for seen in load("next").data.observations] == [9, 0.5, 3, 2]
 
 
+def test_a_file_that_vizbench_did_not_write_is_never_lost(fit):
+    Path("mine").mkdir()
+    Path("mine/set_model.json").write_text('{"mine": true}')
+    assert "never replaces" in fit("--overwrite", out="mine", code=2).err
+    fit()
+    Path("model/data.json").write_text("my notes")
+    fit("--overwrite")
+    assert "my notes" in [path.read_text() for path in Path("model").rglob("data.json")]
+    assert len(load("model").data.sets) == 4
+
+
 def test_damaged_and_newer_models_are_refused(fit, cli):
     fit()
     predict = ("sets", "predict", "model", "--sets", "sets.csv")
     Path("model/model.safetensors").write_bytes(b"cut short")
     assert "model.safetensors is missing, changed or damaged" in cli(*predict, code=2).err
     manifest = Path("model/set_model.json")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
     assert "Upgrade vizbench" in cli(*predict, code=2).err
 
 

@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 from vizbench.sets.data import Seat, SetData, lineup_of
 from vizbench.sets.densities import Densities
-from vizbench.sets.gp import Basis, Process, surprise
+from vizbench.sets.gp import Basis, posterior, surprise
 from vizbench.sets.maps import Map
 from vizbench.sets.network import descend
 from vizbench.sets.plane import cell_centres
@@ -86,11 +86,11 @@ def test_the_default_grid_gives_the_divergence_of_the_published_one():
 def test_the_process_matches_the_exact_one_under_a_product_kernel(scales):
     points, new = (uniform(count, 2 * len(scales), seed=count).double() for count in (150, 40))
     outcomes = torch.sin(2 * points[:, :2]) * points[:, -1:] + 0.2 * uniform(150, 2, seed=3)
-    process = Process.given(Basis.of(scales), points.split(2, 1), outcomes)
-    functions, evidence = process.basis.at(new.split(2, 1)), 0.0
+    basis = Basis.of(scales)
+    process = posterior(basis, points.split(2, 1), outcomes)
+    functions, evidence = basis.at(new.split(2, 1)), 0.0
     for index, noise in enumerate(process.noise.tolist()):
-        # The direction that the data say least about keeps the prior's variance.
-        signal = float(process.weight_variances[0, index])
+        signal = float(process.priors[0, index])
         kernel = ConstantKernel(signal) * RBF(np.repeat(scales, 2))
         exact = GaussianProcessRegressor(kernel, alpha=noise, optimizer=None)
         mean, deviation = exact.fit(points, outcomes[:, index]).predict(new, return_std=True)

@@ -60,8 +60,11 @@ def test_every_colouring_works(client):
     for panel in client.get("/api/maps").json()["panels"]:
         for layer in panel["layers"]:
             surfaces = view(client, member=[0.1, 0.2], layers={panel["name"]: layer})["surfaces"]
-            values = surfaces[panel["name"]]["values"]
-            assert values is None if layer.startswith("extra:") else np.ptp(values) > 0
+            shown = surfaces[panel["name"]]
+            values = [
+                value for value in shown["values"] or shown["dots"] or () if value is not None
+            ]
+            assert not values if layer.startswith("extra:") else np.ptp(values) > 0
 
 
 def test_a_member_leads_to_the_sets_that_use_its_kind(client):

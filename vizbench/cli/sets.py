@@ -89,7 +89,8 @@ def fit(
         density_grid=density_grid,
         seed=seed,
     )
-    emit(as_json, model.summary(), f"{out}: {model}")
+    checked = map(model.held_out.statement, model.data.outcomes) if model.held_out else ()
+    emit(as_json, model.summary(), "\n".join([f"{out}: {model}", *checked]))
 
 
 @app.command()
@@ -192,5 +193,6 @@ def _wish(text: str) -> tuple[str, str]:
 
 
 def _suggestion_text(row: dict[str, Any]) -> str:
-    figures = ", ".join(f"{name} {value:.4g}" for name, value in row.items() if name != "members")
-    return f"{figures}\n" + columns([["", *seat.values()] for seat in row["members"]])
+    figures = ", ".join(f"{name} {v:.4g}" for name, v in row.items() if isinstance(v, float))
+    verdict = "" if row["meets_goal"] else "; misses the goal"
+    return f"{figures}{verdict}\n" + columns([["", *seat.values()] for seat in row["members"]])

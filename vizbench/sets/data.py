@@ -20,6 +20,8 @@ MAX_DENSITY_CELLS = 30_000_000
 MAX_FEATURES = 500
 MAX_OUTCOMES = 50
 MAX_ROLES = 12
+WELL_OBSERVED = 5
+"""With this many outcomes, an item's own effect can be told from noise."""
 
 
 class Seat(NamedTuple):
@@ -65,6 +67,15 @@ def merged(older: Extras, newer: Extras) -> Extras:
     return {column: older.get(column, {}) | newer.get(column, {}) for column in older | newer}
 
 
+class Pictures(BaseModel):
+    """What outlier displays look like."""
+
+    tiles: dict[str, str] = {}
+    """Each stimulus's cell, as a PNG in base64."""
+    cells: dict[str, str] = {}
+    """For each display and cell, in hexadecimal bytes, the place of its seat in the line-up."""
+
+
 class SetData(BaseModel):
     members: Items = Items()
     conditions: Items = Items()
@@ -77,9 +88,14 @@ class SetData(BaseModel):
     observations: list[Observation] = []
     displays: bool = False
     """Whether the sets are outlier displays, whose roles follow from their stimuli."""
+    pictures: Pictures = Pictures()
 
     def items(self, kind: str) -> Items:
         return self.members if kind == "member" else self.conditions
+
+    def sets_in(self, seen: Observation) -> tuple[str, ...]:
+        """The set, and its opponent if there is one."""
+        return seen.names[: 1 + ("opponent" in self.structure)]
 
     def updated(self, **parts: Any) -> Self:
         """With more data, in a fixed order. What they say about a name replaces the older."""
@@ -87,6 +103,7 @@ class SetData(BaseModel):
         restated = {observation.names for observation in newer.observations}
         kept = [seen for seen in self.observations if seen.names not in restated]
         roles = {seat.role for lineup in newer.sets.values() for seat in lineup}
+        cells = {name: own for name, own in self.pictures.cells.items() if name not in newer.sets}
         return self.model_copy(
             update={
                 "members": self.members.updated(newer.members),
@@ -95,6 +112,10 @@ class SetData(BaseModel):
                 "roles": sorted(roles.union(self.roles)),
                 "set_extras": merged(self.set_extras, newer.set_extras),
                 "observations": sorted(kept + newer.observations),
+                "pictures": Pictures(
+                    tiles=self.pictures.tiles | newer.pictures.tiles,
+                    cells=cells | newer.pictures.cells,
+                ),
             }
         )
 

@@ -1,5 +1,6 @@
-"""Outlier displays as sets of stimuli, with the difficulty that trained networks measured."""
+"""Outlier displays as sets of stimuli, with the difficulty that an observer measured."""
 
+from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.instances import Grid
 from vizbench.generation.locations import datasets_of, runs_of
-from vizbench.sets.data import Extras, Items, Observation, Seat, SetData
+from vizbench.sets.data import Extras, Items, Observation, Pictures, Seat, SetData
+from vizbench.sets.pictures import packed_cells
 from vizbench.sets.roles import OUTLIER, ROLES, UNLIKE, display_lineup
 from vizbench.store.dataset import Dataset
 from vizbench.store.run import PREDICTIONS, Run, RunManifest
@@ -29,6 +31,7 @@ class Stimulus:
     color: str
     shape: str
     features: list[float]
+    tile: str
 
 
 def read_displays(
@@ -45,7 +48,14 @@ def read_displays(
     for technique, runs in by_technique.items():
         if len({run.manifest.images_digest for run in runs}) > 1:
             raise VizbenchError(f"The runs of {technique} saw different data. Give those of one.")
-    data = earlier or SetData(outcomes=["error", "loss"], roles=list(ROLES), displays=True)
+    lossless = [run for runs in by_technique.values() for run in runs if "loss" not in run.test]
+    outcomes = ["error"] if lossless else ["error", "loss"]
+    data = earlier or SetData(outcomes=outcomes, roles=list(ROLES), displays=True)
+    if lossless and "loss" in data.outcomes:
+        raise VizbenchError(
+            f"The earlier fit has the outcome loss, which {lossless[0].path} does not record. "
+            "Fit all the runs anew, without --start."
+        )
     with datasets_of({name: runs[0] for name, runs in by_technique.items()}, dataset) as datasets:
         for technique, runs in by_technique.items():
             data = _with_technique(data, runs, datasets[technique])
@@ -53,13 +63,18 @@ def read_displays(
 
 
 def _with_technique(data: SetData, runs: Sequence[Run], dataset: Dataset) -> SetData:
-    technique, difficulty = runs[0].manifest.technique, _difficulty(runs)
+    technique, difficulty = runs[0].manifest.technique, _difficulty(runs, data.outcomes)
     stimuli: dict[tuple[int, int], Stimulus] = {}
-    seats, observations = {}, []
+    seats, arrangements, observations = {}, {}, []
     extras: Extras = defaultdict(dict)
     for split in HELD_OUT:
-        rows, pictures = dataset.rows(split), dataset.pngs(technique, split)
+        rows = dataset.rows(split)
+        if difficulty.keys().isdisjoint(rows["id"]):
+            continue
+        pictures = dataset.pngs(technique, split)
         for index, grid in enumerate(dataset.instances(split)):
+            if rows["id"][index] not in difficulty:
+                continue
             assert isinstance(grid, Grid)
             cells = list(zip(grid.colors.tolist(), grid.shapes.tolist(), strict=True))
             for kind in set(cells) - stimuli.keys():
@@ -70,6 +85,7 @@ def _with_technique(data: SetData, runs: Sequence[Run], dataset: Dataset) -> Set
                 Seat(stimuli[kind].name, cells.count(kind), OUTLIER if kind == outlier else UNLIKE)
                 for kind in set(cells)
             )
+            arrangements[name] = [stimuli[kind].name for kind in cells]
             observations.append(Observation((name,), difficulty[rows["id"][index]]))
             extras["technique"][name] = technique
             extras["outlier color"][name] = stimuli[outlier].color
@@ -86,15 +102,22 @@ def _with_technique(data: SetData, runs: Sequence[Run], dataset: Dataset) -> Set
         },
     )
     sets = {name: display_lineup(own, members) for name, own in seats.items()}
-    return data.updated(members=members, sets=sets, set_extras=extras, observations=observations)
+    looks = Pictures(
+        tiles={stimulus.name: stimulus.tile for stimulus in stimuli.values()},
+        cells={name: packed_cells(sets[name], own) for name, own in arrangements.items()},
+    )
+    return data.updated(
+        members=members, sets=sets, set_extras=extras, observations=observations, pictures=looks
+    )
 
 
-def _difficulty(runs: Sequence[Run]) -> dict[str, tuple[float, ...]]:
-    """Each display's share of wrong answers and mean loss."""
+def _difficulty(runs: Sequence[Run], outcomes: Sequence[str]) -> dict[str, tuple[float, ...]]:
+    """Each display's share of answers that are wrong or missing, and perhaps its mean loss."""
     scores = defaultdict(list)
     for table in (run.table(PREDICTIONS) for run in runs):
-        wrong = table["prediction"] != table["label"]
-        for name, *score in zip(table["id"], wrong, table["loss"], strict=True):
+        right = (table["prediction"] == table["label"]) & table.get("answered", True)
+        columns = table | {"error": ~right}
+        for name, *score in zip(table["id"], *(columns[o] for o in outcomes), strict=True):
             scores[name].append(score)
     return {name: tuple(np.mean(own, 0, float).tolist()) for name, own in scores.items()}
 
@@ -118,4 +141,7 @@ def _measured(tile: NDArray, color: int, shape: int, run: RunManifest) -> Stimul
     else:
         color_name, shape_name = f"color {color}", f"{run.technique} shape {shape}"
     rounded = [round(float(value), 4) for value in features]
-    return Stimulus(f"{shape_name} {color_name}", color_name, shape_name, rounded)
+    encoded = BytesIO()
+    Image.fromarray(tile).save(encoded, "PNG")
+    picture = b64encode(encoded.getvalue()).decode()
+    return Stimulus(f"{shape_name} {color_name}", color_name, shape_name, rounded, picture)

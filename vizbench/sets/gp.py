@@ -14,12 +14,12 @@ import torch
 from torch import Tensor
 
 from vizbench.sets.plane import gaussian
+from vizbench.sets.regression import Moments, Regression
 
 KNOTS = torch.linspace(-1.1, 1.1, 20, dtype=torch.float64)
 NEGLIGIBLE = 1e-7
 LENGTH_SCALES = (0.2, 0.35, 0.6, 1.0, 1.7, 3.0)
 MAX_FUNCTIONS = 256
-NOISE_RATIOS = torch.logspace(-4, 4, 65, dtype=torch.float64)
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Basis:
         picks = picks[: 1 + int((strengths.cumsum(0) < (1 - left_out) * total).sum())]
         columns = [vectors[:, pick] for (_, vectors), pick in zip(spectra, picks.T, strict=True)]
         return cls(tuple(length_scales), torch.stack(columns).unflatten(0, (-1, 2)))
+
+    @property
+    def size(self) -> int:
+        return self.projections.shape[-1]
 
     def single_precision(self) -> Self:
         """Twice as fast, and exact enough for a gradient."""
@@ -80,56 +84,27 @@ def surprise(functions: Tensor, outcomes: Tensor, noise: float) -> Tensor:
     return misfit / 2 + outcomes.shape[1] * root.diagonal().log().sum()
 
 
-@dataclass(frozen=True)
-class Process:
-    """The posterior of each outcome, with its own signal and noise variance."""
+def posterior(basis: Basis, inputs: Sequence[Tensor], outcomes: Tensor) -> Regression:
+    """The process given centred `outcomes`. It predicts from `basis.at` new inputs."""
+    return Regression.given(Moments.of([(basis.at(inputs), outcomes)]))
 
-    basis: Basis
-    rotation: Tensor
-    """To the axes along which the weights are independent."""
-    weights: Tensor
-    weight_variances: Tensor
-    noise: Tensor
-    log_evidence: float
 
-    @classmethod
-    def given(cls, basis: Basis, inputs: Sequence[Tensor], outcomes: Tensor) -> Self:
-        """Condition on centred `outcomes`, with the variances that make them likeliest."""
-        functions, count = basis.at(inputs), len(outcomes)
-        spectrum, rotation = torch.linalg.eigh(functions.T @ functions)
-        spectrum = spectrum.clamp(min=0)
-        projected = rotation.T @ (functions.T @ outcomes)
-        shrinkage = 1 / (spectrum + NOISE_RATIOS[:, None])
-        residual = outcomes.square().sum(0) - shrinkage @ projected.square()
-        noise = (residual / count).clamp(min=1e-12)
-        complexity = torch.log1p(spectrum / NOISE_RATIOS[:, None]).sum(1, keepdim=True)
-        evidence, best = (-(count * (math.tau * math.e * noise).log() + complexity) / 2).max(0)
-        noise, shrinkage = noise.gather(0, best[None])[0], shrinkage[best].T
-        weights = rotation @ (projected * shrinkage)
-        return cls(basis, rotation, weights, shrinkage * noise, noise, float(evidence.sum()))
+def likeliest_basis(inputs: Sequence[Tensor], outcomes: Tensor) -> Basis:
+    """Search each map's length scale in turn, walking for as long as the evidence rises."""
 
-    @classmethod
-    def likeliest(cls, inputs: Sequence[Tensor], outcomes: Tensor) -> "Process":
-        """Search each map's length scale in turn, walking for as long as the evidence rises."""
+    def basis(picks: tuple[int, ...]) -> Basis:
+        return Basis.of([LENGTH_SCALES[pick] for pick in picks])
 
-        @cache
-        def fitted(picks: tuple[int, ...]) -> Process:
-            basis = Basis.of([LENGTH_SCALES[pick] for pick in picks])
-            return cls.given(basis, inputs, outcomes)
+    @cache
+    def evidence(picks: tuple[int, ...]) -> float:
+        return posterior(basis(picks), inputs, outcomes).log_evidence
 
-        best = (LENGTH_SCALES.index(1.0),) * len(inputs)
-        for index in range(len(inputs)):
-            for step in (-1, 1):
-                while 0 <= best[index] + step < len(LENGTH_SCALES):
-                    tried = (*best[:index], best[index] + step, *best[index + 1 :])
-                    if fitted(tried).log_evidence <= fitted(best).log_evidence:
-                        break
-                    best = tried
-        return fitted(best)
-
-    def mean(self, functions: Tensor) -> Tensor:
-        return functions @ self.weights
-
-    def variance(self, functions: Tensor) -> Tensor:
-        """Of the mean. One more observation varies by `noise` on top."""
-        return (functions @ self.rotation).square() @ self.weight_variances
+    best = (LENGTH_SCALES.index(1.0),) * len(inputs)
+    for index in range(len(inputs)):
+        for step in (-1, 1):
+            while 0 <= best[index] + step < len(LENGTH_SCALES):
+                tried = (*best[:index], best[index] + step, *best[index + 1 :])
+                if evidence(tried) <= evidence(best):
+                    break
+                best = tried
+    return basis(best)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from vizbench.sets.gp import Basis, Process
+from vizbench.sets.gp import Basis, posterior
 from vizbench.sets.plane import FAINTEST, principal_components
 
 LENGTH_SCALE = 1.0
@@ -28,7 +28,7 @@ def set_start(
     principal, means = principal_start(roots), _means(outcomes, sets, len(roots))
     total = means.square().sum()
     basis = Basis.of([LENGTH_SCALE])
-    on_map = Process.given(basis, [principal[observed]], means[observed].double())
+    on_map = posterior(basis, [principal[observed]], means[observed].double())
     kept = 1 - len(observed) * on_map.noise.sum() / total
     regressed = patterns @ (patterns.T @ means)
     left_out = (means - regressed) / (1 - patterns.square().sum(1, keepdim=True))
@@ -40,11 +40,13 @@ def set_start(
     return _stretched(torch.cat([telling, rest], 1)), True
 
 
-def condition_start(set_positions: Tensor, conditions: Tensor, outcomes: Tensor) -> Tensor:
+def condition_start(
+    set_positions: Tensor, conditions: Tensor, outcomes: Tensor, count: int
+) -> Tensor:
     """Without features, by each outcome's level under a condition and its slope over the sets."""
     terms = pad(set_positions, (0, 1), value=1.0)
     products = (outcomes[:, :, None] * terms[:, None, :]).flatten(1)
-    return principal_start(_means(products, conditions, int(conditions.max()) + 1))
+    return principal_start(_means(products, conditions, count))
 
 
 def _means(values: Tensor, items: Tensor, count: int) -> Tensor:

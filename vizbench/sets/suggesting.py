@@ -1,9 +1,8 @@
 """The inverse problem: line-ups for a point on the set map, or for wanted outcomes."""
 
-import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, cycle, islice
@@ -13,54 +12,33 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
-from vizbench.core.errors import VizbenchError, unknown
+from vizbench.core.errors import VizbenchError
 from vizbench.execution.progress import note
 from vizbench.sets.data import Items, Lineup, Seat, SetData, seats_by_weight
 from vizbench.sets.densities import Densities
-from vizbench.sets.model import Points, Row, SetModel
+from vizbench.sets.goals import Goal, PointGoal
+from vizbench.sets.model import Row, SetModel
+from vizbench.sets.predictor import Profiles
 from vizbench.sets.reading import checked_lineup
 from vizbench.sets.roles import OUTLIER
+from vizbench.sets.traits import Roster
 
 MAX_SUGGESTIONS, MAX_SIZE = 50, 100
 MAX_CANDIDATES = 1000
 STARTS, MAX_STARTS = 6, 2000
 SHORTLIST = 8
-MAP_UNIT = 0.25
-"""The distance on the map that costs as much as one standard deviation of an outcome."""
 ODDNESS_COST, RESIZING_COST = 0.05, 0.1
 """Beside the distance from what is wanted: for each typical divergence, and for another size."""
-
-Cost = Callable[[Tensor], Tensor]
-"""How far each spot on the set map is from what is wanted."""
-
-
-def point_cost(point: Sequence[float]) -> Cost:
-    if len(point) != 2 or not all(-1 <= part <= 1 for part in point):
-        raise VizbenchError("A point on the map is two numbers from -1 to 1, as in --at=0.3,-0.5.")
-    return lambda spots: (spots - torch.tensor(point)).norm(dim=1) / MAP_UNIT
+FEWEST_CELLS = 2
+"""Of a distractor. With one it would be an outlier too."""
 
 
-def outcome_cost(model: SetModel, wanted: Mapping[str, float | str], others: Points) -> Cost:
-    """The distance from the wanted values, in standard deviations of each outcome."""
-    targets, known = {}, [name.lower() for name in model.data.outcomes]
-    for name, value in wanted.items():
-        if name.lower() not in known:
-            raise unknown("outcome", name, model.data.outcomes)
-        index = known.index(name.lower())
-        extremes = {"min": model.observed[:, index].min(), "max": model.observed[:, index].max()}
-        try:
-            targets[index] = float(extremes.get(str(value).lower(), value))
-        except ValueError:
-            targets[index] = math.nan
-        if not math.isfinite(targets[index]):
-            raise VizbenchError(f"{name} cannot be {value!r}. Want a number, min or max.")
-    columns, goal = list(targets), torch.tensor(list(targets.values()), dtype=torch.float64)
-
-    def cost(spots: Tensor) -> Tensor:
-        expected = model.expected({**others, "set": spots})[:, columns]
-        return ((expected - goal) / model.scale.spread[columns]).norm(dim=1)
-
-    return cost
+@dataclass(frozen=True)
+class Suggestions:
+    rows: list[Row]
+    """The closest to the goal first."""
+    missed: str | None
+    """How even the first misses it."""
 
 
 @dataclass(frozen=True)
@@ -68,13 +46,13 @@ class Search:
     """Line-ups take their size, weights and roles from fitted sets, and members by swapping."""
 
     model: SetModel
-    cost: Cost
+    goal: Goal
     available: Collection[str]
     keep: Sequence[str] = ()
     size: int | None = None
     newcomers: Items | None = None
 
-    def best(self, count: int, others: Points) -> list[Row]:
+    def best(self, count: int, others: dict[str, Profiles]) -> Suggestions:
         self._check(count)
         found = set(chain.from_iterable(islice(self._attempts(), STARTS + count)))
         if not found:
@@ -83,28 +61,39 @@ class Search:
             )
         lineups = sorted(found)
         located = self.model.locate(lineups, self.newcomers)
-        rows = self.model.describe(located, others)
-        oddness = located[:, 2] / self.model.atlas.compositions.typical_misfit
-        costs = self.cost(located[:, :2]) + ODDNESS_COST * oddness
+        described = self.model.describe({**others, "set": located.profiles}, located.divergences)
+        costs, divergences = self.goal.cost(located.profiles).tolist(), located.divergences.tolist()
         # Other weights on the same members are not another suggestion.
-        distinct: dict[tuple[tuple[str, str], ...], Row] = {}
-        for index in costs.argsort(stable=True).tolist():
-            seats = lineups[index]
-            row = {"members": seats_by_weight(seats)} | rows[index]
-            distinct.setdefault(tuple(sorted((seat.member, seat.role) for seat in seats)), row)
-        return list(distinct.values())[:count]
+        distinct: dict[tuple[tuple[str, str], ...], int] = {}
+        for index in sorted(range(len(lineups)), key=lambda n: (costs[n], divergences[n])):
+            cast = tuple(sorted((seat.member, seat.role) for seat in lineups[index]))
+            distinct.setdefault(cast, index)
+        chosen = list(distinct.values())[:count]
+        shortfalls = [self.goal.shortfalls(located.profiles[n : n + 1]) for n in chosen]
+        rows = [
+            {"members": seats_by_weight(lineups[index]), "meets_goal": not own} | described[index]
+            for index, own in zip(chosen, shortfalls, strict=True)
+        ]
+        missed = f"The best line-up found misses the goal: {'; '.join(shortfalls[0])}."
+        return Suggestions(rows, missed if shortfalls[0] else None)
 
     def _attempts(self) -> Iterator[set[Lineup]]:
         """What each fitted set leads to, the most promising first."""
         sets, templates = self.model.maps["set"], list(self.model.data.sets.values())
         sizes = torch.tensor([len(template) for template in templates])
         resizing = (sizes / self.size).log().abs() if self.size else 0
-        starts = (self.cost(sets.positions) + RESIZING_COST * resizing).argsort(stable=True)
+        starts = (self.goal.cost(self.model.sets) + RESIZING_COST * resizing).argsort(stable=True)
         techniques = self.model.data.set_extras.get("technique", {})
         for start in starts[:MAX_STARTS].tolist():
             search = self._by_technique.get(techniques.get(sets.names[start]), self)
             if seats := search._first_seating(search._slots(templates[start])):
-                yield search._improved(seats, sets.positions[start])
+                yield search._improved(seats, self._model_composition(start))
+
+    def _model_composition(self, start: int) -> Tensor:
+        """For a point, the typical one near it. Outcomes also depend on what that smooths away."""
+        if isinstance(self.goal, PointGoal):
+            return self.model.atlas.compositions.at(self.model.positions["set"][start, None])
+        return self.model.atlas.set_densities[start, None]
 
     @cached_property
     def _by_technique(self) -> dict[object, "Search"]:
@@ -121,7 +110,7 @@ class Search:
     def _check(self, count: int) -> None:
         if not 1 <= count <= MAX_SUGGESTIONS:
             raise VizbenchError(f"Ask for 1 to {MAX_SUGGESTIONS} suggestions, not {count}.")
-        least, most = self._fewest, min(len(self._candidates), MAX_SIZE)
+        least, most = self._fewest, self._most
         if not least <= (least if self.size is None else self.size) <= most:
             raise VizbenchError(
                 f"These members allow a size from {least} to {most}. Ask for one of those, "
@@ -131,6 +120,18 @@ class Search:
     @property
     def _fewest(self) -> int:
         return max(len(self.keep), 2 if self.model.data.displays else 1)
+
+    @cached_property
+    def _most(self) -> int:
+        most = min(len(self._candidates), MAX_SIZE)
+        if not self.model.data.displays:
+            return most
+        cells = min(sum(seat.weight for seat in own) for own in self.model.data.sets.values())
+        return min(most, 1 + max(int(cells - 1) // FEWEST_CELLS, 1))
+
+    @cached_property
+    def _roster(self) -> Roster:
+        return Roster(self.model.data, self.newcomers)
 
     @cached_property
     def _data(self) -> SetData:
@@ -165,18 +166,18 @@ class Search:
         heaviest = sorted(template, key=lambda seat: (seat.role != OUTLIER, -seat.weight))
         firsts = list({seat.role: seat for seat in reversed(heaviest)}.values())
         ordered = sorted(heaviest, key=lambda seat: seat not in firsts)
-        usual = min(max(len(ordered), len(self.keep)), len(self._candidates), MAX_SIZE)
+        usual = min(max(len(ordered), len(self.keep)), self._most)
         repeatable = [seat for seat in ordered if seat.role != OUTLIER] or ordered
         size = self.size or usual
-        return [*ordered, *islice(cycle(repeatable), size)][:size]
+        slots = [*ordered, *islice(cycle(repeatable), size)][:size]
+        return _filling(slots, template) if self.model.data.displays else slots
 
-    def _improved(self, seats: list[Seat], spot: Tensor) -> set[Lineup]:
-        """Match the composition at `spot`, then take those of the close swaps that lower the cost.
+    def _improved(self, seats: list[Seat], wanted: Tensor) -> set[Lineup]:
+        """Match the `wanted` composition, then take those of the close swaps that lower the cost.
 
         Going by cost alone would find odd line-ups that land well by chance.
         """
         compositions = self.model.atlas.compositions
-        wanted = compositions.at(spot[None])
         visited: set[Lineup] = set()
         free = [place for place, seat in enumerate(seats) if seat.member not in self.keep]
         for by_cost in (False, True):
@@ -186,7 +187,8 @@ class Search:
                 oddness = compositions.misfit(densities, wanted) / compositions.typical_misfit
                 best = oddness.argsort(stable=True)[:SHORTLIST]
                 if by_cost:
-                    costs = self.cost(compositions.place(densities[best]))
+                    traits = self.model.traits.of([lineups[index] for index in best], self._roster)
+                    costs = self.goal.cost(Profiles(compositions.place(densities[best]), *traits))
                     best = best[(costs + ODDNESS_COST * oddness[best]).argsort(stable=True)]
                     visited.update(lineups[index] for index in best[:2])
                 seats[place] = seats[place]._replace(member=members[best[0]])
@@ -227,3 +229,15 @@ class Search:
             if member not in taken and self._may_play(member, seat.role):
                 options[member] = checked_lineup([*rest, Seat(member, *seat[1:])], self._data)
         return options
+
+
+def _filling(slots: list[Seat], display: Lineup) -> list[Seat]:
+    """The outlier and the distractors, with whole numbers of cells that fill the display."""
+    outlier, *distractors = slots
+    cells = round(sum(seat.weight for seat in display if seat.role != OUTLIER))
+    counts = [FEWEST_CELLS] * len(distractors)
+    for _ in range(cells - sum(counts)):
+        neediest = min(range(len(counts)), key=lambda n: (counts[n] + 0.5) / distractors[n].weight)
+        counts[neediest] += 1
+    filled = zip(distractors, counts, strict=True)
+    return [outlier, *(seat._replace(weight=float(count)) for seat, count in filled)]

@@ -9,6 +9,7 @@ from vizbench.execution.progress import note
 from vizbench.sets.data import MAX_MEMBERS, MAX_SETS_TIMES_ROLES, Items, SetData, check_count
 from vizbench.sets.fitting import fit_model
 from vizbench.sets.model import Row, SetModel
+from vizbench.sets.predictor import Profiles
 from vizbench.sets.reading import (
     Source,
     names_in,
@@ -19,7 +20,7 @@ from vizbench.sets.reading import (
     table_of,
 )
 from vizbench.sets.settings import DISPLAY_SETTINGS, Settings
-from vizbench.sets.storage import DATA, SetManifest, data_digest, load, write_model
+from vizbench.sets.storage import SetManifest, load, write_model
 
 Model = SetModel | PathLike
 
@@ -68,24 +69,34 @@ def fit(
         )
     data.check_size(chosen.density_side)
     if out is None:
-        return fit_model(data, chosen, earlier)
-    with SetManifest.holding(Path(out)):
-        if SetManifest.is_in(Path(out)) and not overwrite:
-            return _reused(Path(out), data, chosen)
         model = fit_model(data, chosen, earlier)
-        write_model(model, Path(out))
+    else:
+        with SetManifest.holding(Path(out)):
+            if SetManifest.is_in(Path(out)) and not overwrite:
+                model = _reused(Path(out), data, chosen)
+            else:
+                model = fit_model(data, chosen, earlier)
+                write_model(model, Path(out), overwrite)
+    _warn(model.warnings(of_map=True))
     return model
 
 
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        note(warning)
+
+
 def _reused(folder: Path, data: SetData, settings: Settings) -> SetModel:
-    stored = SetManifest.read(folder)
-    if stored.settings != settings or stored.digests.get(DATA) != data_digest(data):
-        what = "settings" if stored.settings != settings else "data"
+    stored = load(folder)
+    # Format 1 kept no pictures.
+    same_data = stored.data.model_copy(update={"pictures": data.pictures}) == data
+    if stored.atlas.settings != settings or not same_data:
+        what = "settings" if stored.atlas.settings != settings else "data"
         raise VizbenchError(
             f"{folder} holds a model of other {what}. Use another folder, or add --overwrite."
         )
     note(f"{folder} already holds this model.")
-    return load(folder)
+    return stored
 
 
 def predict(
@@ -110,7 +121,7 @@ def predict(
     check_count("sets", len(lineups), MAX_SETS_TIMES_ROLES // len(data.roles))
     located = model.locate(list(lineups.values()), newcomers)
     fitted = model.maps["set"]
-    maps = {"set": fitted.including(lineups, located[:, :2])}
+    maps = {"set": fitted.including(lineups, located.profiles.positions)}
     if "condition" in data.structure:
         more = _new_items(model, conditions, "condition") or Items()
         maps["condition"] = model.atlas.extended(model.maps["condition"], more)
@@ -124,10 +135,16 @@ def predict(
             model.check_inputs(name)
             names[name] = [value] * len(names["set"])
     own = maps["set"].indices(names["set"]) - len(fitted.names)
-    others = {name: maps[name].at(column) for name, column in names.items() if name != "set"}
+    inputs = {"set": located.profiles[own]}
+    if "opponent" in names:
+        everyone = model.sets.including(located.profiles)
+        inputs["opponent"] = everyone[maps["opponent"].indices(names["opponent"])]
+    if "condition" in names:
+        inputs["condition"] = Profiles.of_conditions(maps["condition"].at(names["condition"]))
+    _warn(model.warnings())
     return [
         {name: column[index] for name, column in names.items()} | row
-        for index, row in enumerate(model.describe(located[own], others))
+        for index, row in enumerate(model.describe(inputs, located.divergences[own]))
     ]
 
 
@@ -144,15 +161,24 @@ def suggest(
     opponent: str | None = None,
     condition: str | None = None,
 ) -> list[Row]:
-    """Line-ups for the point `at` on the set map, or for outcomes such as `{"error": "min"}`."""
-    from vizbench.sets.suggesting import Search, outcome_cost, point_cost
+    """Line-ups for the point `at` on the set map, or for outcomes such as `{"error": "min"}`.
+
+    The closest comes first. They are made of the `available` members and those to `keep`, and
+    each says under `meets_goal` whether it comes close enough.
+    """
+    from vizbench.sets.goals import Goal, OutcomeGoal, PointGoal
+    from vizbench.sets.suggesting import Search
 
     model = _opened(model)
-    others, newcomers = model.facing(opponent, condition), _new_items(model, members, "member")
+    named = {"opponent": opponent, "condition": condition}
+    others = {name: model.named(name, item) for name, item in named.items() if item is not None}
+    newcomers = _new_items(model, members, "member")
+    goal: Goal
     if want and at is None:
-        cost = outcome_cost(model, want, others)
+        goal = OutcomeGoal(model, want, others)
+        warnings = model.warnings(goal.outcomes)
     elif at is not None and not want:
-        cost = point_cost(at)
+        goal, warnings = PointGoal(at), model.warnings()
     else:
         raise VizbenchError("Give either a point, as --at=0.3,-0.5, or --want OUTCOME=max.")
     known = {*model.data.members.features, *(newcomers or Items()).features}
@@ -162,7 +188,9 @@ def suggest(
     if available is not None:
         table = table_of(available, "available", ["member"], MAX_MEMBERS)
         known = set(names_in(table, "member", known))
-    return Search(model, cost, known, kept, size, newcomers).best(count, others)
+    found = Search(model, goal, known, kept, size, newcomers).best(count, others)
+    _warn([*warnings, found.missed] if found.missed else warnings)
+    return found.rows
 
 
 def serve(model: Model, *, port: int = 0, open_browser: bool = False) -> None:

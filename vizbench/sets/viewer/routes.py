@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
 from vizbench.sets.model import SetModel
-from vizbench.sets.viewer.scene import Scene, Selection
+from vizbench.sets.viewer.scene import Request, Scene, Selection
 from vizbench.web.app import create_app
 
 
@@ -24,7 +24,7 @@ def viewer_app(model: SetModel, title: str = "Set maps") -> FastAPI:
         return JSONResponse(scene.view(selection))
 
     @app.post("/api/suggest")
-    def suggest(selection: Selection) -> JSONResponse:
-        return JSONResponse(scene.suggestion(selection))
+    def suggest(request: Request) -> JSONResponse:
+        return JSONResponse(scene.suggestion(request))
 
     return app

@@ -1,6 +1,5 @@
 """What the viewer shows for a selection."""
 
-from collections import defaultdict
 from typing import Annotated
 
 import torch
@@ -9,13 +8,17 @@ from torch import Tensor
 
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.sets.atlas import MAP_OF
-from vizbench.sets.data import Lineup, Observation, Seat, seats_by_weight
-from vizbench.sets.model import Points, Row, SetModel
+from vizbench.sets.data import MAX_MEMBERS, Lineup, Seat, seats_by_weight
+from vizbench.sets.goals import Goal, OutcomeGoal, PointGoal
+from vizbench.sets.model import Inputs, Row, SetModel
+from vizbench.sets.pictures import display_picture
+from vizbench.sets.predictor import Profiles
 from vizbench.sets.reading import checked_lineup
-from vizbench.sets.suggesting import Search, point_cost
+from vizbench.sets.suggesting import Search
 from vizbench.sets.viewer.surfaces import SIDE, Focus, Surfaces
 
-LISTED = 12
+LISTED_USERS, LISTED_RESULTS = 12, 200
+USUAL_SHARE = 0.95
 Coordinate = Annotated[float, Field(ge=-1, le=1)]
 Spot = str | tuple[Coordinate, Coordinate]
 """An item's name, or any point of its map."""
@@ -38,13 +41,21 @@ class Selection(BaseModel):
     layers: dict[str, str] = {}
 
 
+class Request(Selection):
+    """For a line-up: with a wanted value of the outcome, or else for the selected spot."""
+
+    want: str = ""
+    available: list[str] | None = Field(default=None, max_length=MAX_MEMBERS)
+    size: int | None = None
+
+
 class Scene:
     def __init__(self, model: SetModel) -> None:
         self.model, self.surfaces = model, Surfaces(model)
         self.panels = ["member", *model.data.structure]
-        self._observations: dict[str, list[Observation]] = defaultdict(list)
-        for seen in model.data.observations:
-            self._observations[seen.names[0]].append(seen)
+        compositions = model.atlas.compositions
+        typical = compositions.at(model.positions["set"])
+        self._divergences = compositions.misfit(compositions.values, typical).clamp(min=0)
 
     def overview(self) -> Row:
         data = self.model.data
@@ -63,52 +74,100 @@ class Scene:
             {"name": panel, "map": MAP_OF.get(panel, panel), "layers": self.surfaces.layers(panel)}
             for panel in self.panels
         ]
-        about = {"summary": str(self.model), "outcomes": data.outcomes, "side": SIDE}
-        return about | {"maps": maps, "panels": panels}
+        held_out = self.model.held_out
+        fits = [
+            {
+                "statement": held_out and held_out.statement(name),
+                "warnings": self.model.warnings([name], of_map=True),
+            }
+            for name in data.outcomes
+        ]
+        return {
+            "summary": str(self.model),
+            "outcomes": data.outcomes,
+            "fits": fits,
+            "usualDivergence": float(self._divergences.quantile(USUAL_SHARE)),
+            "side": SIDE,
+            "maps": maps,
+            "panels": panels,
+        }
 
     def view(self, selection: Selection) -> Row:
-        model = self.model
-        if selection.outcome >= len(model.data.outcomes):
-            raise VizbenchError(f"The model has only {len(model.data.outcomes)} outcomes.")
-        points, lineup = self._points(selection), self._lineup(selection)
-        member = points.pop("member", None)
-        density, before = None, points.get("set")
+        model, inputs = self.model, self._inputs(selection)
+        lineup, names = self._lineup(selection), self._names(selection)
+        original, density, divergence = dict(inputs), None, None
         if lineup:
             density = model.atlas.densities.of([lineup])[0]
-            if selection.lineup is not None:
-                points["set"] = model.atlas.compositions.place(density[None])
-        elif before is not None:
-            density = model.atlas.compositions.at(before)[0]
+            located = model.locate([lineup])
+            inputs["set"], divergence = located.profiles, float(located.divergences)
+        elif "set" in inputs:
+            density = model.atlas.compositions.at(inputs["set"].positions)[0]
+        member = self._member_position(selection.member)
         cell = None if member is None else self.surfaces.cell_of(member[0])
-        focus = Focus(points, selection.outcome, density, cell)
+        focus = Focus(inputs, selection.outcome, density, cell, names)
         layers = {p: selection.layers.get(p) or self.surfaces.layers(p)[0] for p in self.panels}
+        changed = selection.lineup is not None and selection.set is not None
         return {
             "surfaces": {p: self.surfaces.of(p, layer, focus) for p, layer in layers.items()},
-            "points": {name: at[0].tolist() for name, at in points.items()},
-            "prediction": self._prediction(points),
-            "before": self._prediction(points | {"set": before}) if selection.lineup else None,
-            "lineup": lineup and seats_by_weight(lineup),
-            "observed": self._observations.get(str(selection.set), [])[:LISTED],
+            "points": {name: given.positions[0].tolist() for name, given in inputs.items()},
+            "prediction": self._prediction(inputs),
+            "before": self._prediction(original) if changed else None,
+            "divergence": divergence,
+            "lineup": lineup and _listed_seats(lineup, selection),
+            "picture": lineup and display_picture(model.data, lineup, names.get("set")),
+            "observed": self._observed(names) if "set" in names else None,
             "member": self._member(selection.member, member, cell),
         }
 
-    def suggestion(self, selection: Selection) -> Row:
-        """A line-up for the selected spot of the set map."""
-        spot = self._points(selection).get("set")
-        if spot is None:
-            raise VizbenchError("Click a spot on the set map first.")
-        search = Search(self.model, point_cost(spot[0].tolist()), self.model.data.members.features)
-        return search.best(1, {})[0]
+    def suggestion(self, request: Request) -> Row:
+        model, others = self.model, self._inputs(request)
+        spot = others.pop("set", None)
+        goal: Goal
+        if want := request.want.strip():
+            goal = OutcomeGoal(model, {model.data.outcomes[request.outcome]: want}, others)
+        elif spot is not None:
+            goal = PointGoal(spot.positions[0].tolist())
+        else:
+            raise VizbenchError("Give a wanted outcome, or click a spot on the set map.")
+        members = model.maps["member"]
+        available = members.names if request.available is None else request.available
+        members.indices(available)  # refuses unknown names
+        found = Search(model, goal, available, size=request.size).best(1, others)
+        return {"members": found.rows[0]["members"], "missed": found.missed}
 
-    def _points(self, selection: Selection) -> dict[str, Tensor]:
-        spots = selection.model_dump(include={"member", *MAP_OF}, exclude_none=True)
-        self.model.check_inputs(*spots.keys() - {"member"})
+    def _inputs(self, selection: Selection) -> dict[str, Profiles]:
+        """What is selected on the maps, before any swap."""
+        model = self.model
+        if selection.outcome >= len(model.data.outcomes):
+            raise VizbenchError(f"The model has only {len(model.data.outcomes)} outcomes.")
+        spots = selection.model_dump(include=set(MAP_OF), exclude_none=True)
+        model.check_inputs(*spots)
         return {
-            name: self.model.maps[MAP_OF.get(name, name)].at([spot])
+            name: model.named(name, spot)
             if isinstance(spot, str)
-            else torch.tensor([spot])
+            else model.spots(MAP_OF[name], torch.tensor([spot]))
             for name, spot in spots.items()
         }
+
+    def _names(self, selection: Selection) -> dict[str, str]:
+        """The selected fitted items. A changed line-up is no longer the set that it came from."""
+        inputs = set(MAP_OF) - ({"set"} if selection.lineup is not None else set())
+        spots = selection.model_dump(include=inputs)
+        return {name: spot for name, spot in spots.items() if isinstance(spot, str)}
+
+    def _observed(self, names: dict[str, str]) -> Row:
+        model, rows = self.model, self.model.rows_about(names)
+        return {
+            "count": len(rows),
+            "inAll": len(model.rows_about({"set": names["set"]})),
+            "means": model.observed[rows].mean(0).tolist() if len(rows) else None,
+            "rows": [model.data.observations[row] for row in rows[:LISTED_RESULTS].tolist()],
+        }
+
+    def _member_position(self, spot: Spot | None) -> Tensor | None:
+        if isinstance(spot, str):
+            return self.model.maps["member"].at([spot])
+        return None if spot is None else torch.tensor([spot])
 
     def _lineup(self, selection: Selection) -> Lineup | None:
         data = self.model.data
@@ -119,9 +178,9 @@ class Scene:
             raise unknown("role", strange[0], data.roles)
         return checked_lineup(seats, data)
 
-    def _prediction(self, points: Points) -> list[list[float]]:
+    def _prediction(self, inputs: Inputs) -> list[list[float]]:
         """Each outcome's mean and standard deviation."""
-        return torch.cat([self.model.expected(points), self.model.deviation(points)]).T.tolist()
+        return torch.cat([self.model.expected(inputs), self.model.deviation(inputs)]).T.tolist()
 
     def _member(self, spot: Spot | None, at: Tensor | None, cell: int | None) -> Row | None:
         if at is None:
@@ -132,8 +191,17 @@ class Scene:
             if isinstance(spot, str)
             else self.surfaces.features_at("member", at)[0].tolist()
         )
-        shares, users = (use / use.mean().clamp(min=1e-12)).topk(min(LISTED, len(use)))
+        shares, users = (use / use.mean().clamp(min=1e-12)).topk(min(LISTED_USERS, len(use)))
         return {
             "features": list(zip(members.columns, values, strict=True)),
             "users": list(zip(users.tolist(), shares.tolist(), strict=True)),
         }
+
+
+def _listed_seats(lineup: Lineup, selection: Selection) -> list[Row]:
+    """A changed line-up keeps the order that it has on the page, where someone may be typing."""
+    if selection.lineup is None:
+        return seats_by_weight(lineup)
+    places = {(seat.member, seat.weight): n for n, seat in enumerate(selection.lineup)}
+    ordered = sorted(lineup, key=lambda seat: places.get((seat.member, seat.weight), len(places)))
+    return [seat._asdict() for seat in ordered]

@@ -1,5 +1,6 @@
 """What colours a map: a value at every spot of a grid."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
@@ -9,22 +10,26 @@ from torch.nn.functional import interpolate
 from vizbench.core.errors import unknown
 from vizbench.sets.atlas import MAP_OF
 from vizbench.sets.maps import Scale
-from vizbench.sets.model import Points, Row, SetModel
+from vizbench.sets.model import Inputs, Row, SetModel
 from vizbench.sets.plane import FAINTEST, cell_centres, square_grid
 
 SIDE = 40
 GRID = square_grid(SIDE)
+MOST_COLOURED_DOTS = 300
+"""Up to this many, the dots on a surface of outcomes show their own predictions."""
 
 
 @dataclass(frozen=True)
 class Focus:
     """What the surfaces depend on."""
 
-    points: Points
+    inputs: Inputs
     outcome: int
     density: Tensor | None
     """Of the selected set, over roles and cells."""
     member_cell: int | None
+    names: Mapping[str, str]
+    """Of the inputs that are a fitted item."""
 
 
 class Surfaces:
@@ -42,14 +47,8 @@ class Surfaces:
         }
         if model.data.conditions.columns:
             self._features["condition"] = self.features_at("condition", GRID)
-        fitted = model.expected(
-            {
-                name: model.positions[kind][items]
-                for name, (kind, items) in zip(model.data.structure, atlas.observed(), strict=True)
-            }
-        )
-        # One scale for all maps and selections, so that equal colours mean equal outcomes.
-        self._ranges = torch.stack([fitted.amin(0), fitted.amax(0)], 1).tolist()
+        self._spots = {kind: model.spots(kind, GRID) for kind in model.maps if kind != "member"}
+        self._ranges = _outcome_ranges(model)
         self._average = self.sets.mean(0)
 
     def features_at(self, kind: str, points: Tensor) -> Tensor:
@@ -72,24 +71,47 @@ class Surfaces:
         roles = [f"role:{role}" for role in data.roles if role]
         own = {
             "member": ["density", *roles, "outcome"],
-            "set": ["outcome", "uncertainty", "use"],
-            "condition": ["outcome", "uncertainty"],
+            "set": ["outcome", "predicted", "observed", "uncertainty", "use"],
+            "condition": ["outcome", "predicted", "observed", "uncertainty"],
         }
         return [*own[kind], *(f"feature:{f}" for f in features), *(f"extra:{e}" for e in extras)]
 
     def of(self, panel: str, layer: str, focus: Focus) -> Row:
-        """The values and the range of their colours. Extra columns colour only the dots."""
+        """The values of the ground and of the dots, and the range of their colours.
+
+        The page itself colours the dots by extra columns.
+        """
         if layer not in self.layers(panel):
             raise unknown("colouring", layer, self.layers(panel))
-        values = self._values(panel, layer, focus)
-        if values is None:
-            return {"values": None}
-        own_range = [float(values.min()), float(values.max())]
-        shared = layer == "outcome" and panel != "member"
-        return {
-            "values": values.tolist(),
-            "range": self._ranges[focus.outcome] if shared else own_range,
-        }
+        values, dots = self._values(panel, layer, focus), self._dots(panel, layer, focus)
+        span = None
+        if layer in ("outcome", "predicted") and panel != "member":
+            span = self._ranges[focus.outcome]
+        elif values is not None:
+            span = [float(values.min()), float(values.max())]
+        elif dots is not None and len(known := dots[~dots.isnan()]):
+            span = [float(known.min()), float(known.max())]
+        return {"values": _listed(values), "dots": _listed(dots), "range": span}
+
+    def _dots(self, panel: str, layer: str, focus: Focus) -> Tensor | None:
+        if panel == "member":
+            return None
+        few = len(self.model.positions[MAP_OF[panel]]) <= MOST_COLOURED_DOTS
+        if layer == "predicted" or (layer == "outcome" and few):
+            return self._predicted(panel, focus)
+        return self._observed(panel, focus) if layer == "observed" else None
+
+    def _predicted(self, panel: str, focus: Focus) -> Tensor:
+        inputs = {**focus.inputs, panel: self.model.profiles(MAP_OF[panel])}
+        return self.model.expected(inputs)[:, focus.outcome]
+
+    def _observed(self, panel: str, focus: Focus) -> Tensor:
+        """Each item's mean outcome with the items chosen on the other maps, or NaN."""
+        model = self.model
+        rows = model.rows_about({n: item for n, item in focus.names.items() if n != panel})
+        profiles, items = model.observed_inputs[model.data.structure.index(panel)]
+        sums = items[rows].bincount(model.observed[rows, focus.outcome], len(profiles))
+        return sums / items[rows].bincount(minlength=len(profiles))
 
     def _values(self, panel: str, layer: str, focus: Focus) -> Tensor | None:
         model, kind = self.model, MAP_OF.get(panel, panel)
@@ -101,13 +123,13 @@ class Surfaces:
             case "density" | "role":
                 return self._density(focus.density, name)
             case "outcome" if panel == "member":
-                spots = {**focus.points, "set": model.positions["set"]}
-                expected = model.expected(spots)[:, focus.outcome].float()
+                expected = self._predicted("set", focus).float()
                 return self._enlarged(expected @ self.sets / (self.sets.sum(0) + FAINTEST))
             case "outcome":
-                return model.expected({**focus.points, panel: GRID})[:, focus.outcome]
+                return model.expected({**focus.inputs, panel: self._spots[kind]})[:, focus.outcome]
             case "uncertainty":
-                return model.deviation({**focus.points, panel: GRID}, noise=False)[:, focus.outcome]
+                spots = {**focus.inputs, panel: self._spots[kind]}
+                return model.deviation(spots, noise=False)[:, focus.outcome]
             case "use" if (cell := focus.member_cell) is not None:
                 return self._compositions[:, cell] / (self._average[cell] + FAINTEST)
         return None
@@ -122,3 +144,27 @@ class Surfaces:
     def _enlarged(self, cells: Tensor) -> Tensor:
         image = cells.view(1, 1, self._side, self._side)
         return interpolate(image, (SIDE, SIDE), mode="bicubic").flatten()
+
+
+def _outcome_ranges(model: SetModel) -> list[list[float]]:
+    """One scale for all maps and selections, so that equal colours mean equal outcomes.
+
+    It spans at least a standard deviation of the outcome, so that trifles look like trifles.
+    """
+    fitted, observed = model.expected_of(model.observed_inputs), model.observed
+    return [
+        _widened(own, float(spread), float(seen.min()), float(seen.max()))
+        for own, spread, seen in zip(fitted.T, model.scale.spread, observed.T, strict=True)
+    ]
+
+
+def _widened(values: Tensor, least_width: float, lowest: float, highest: float) -> list[float]:
+    """The range of `values`, made as wide as asked for between `lowest` and `highest`."""
+    low, high = float(values.min()), float(values.max())
+    width = max(high - low, least_width)
+    low = max(min((low + high - width) / 2, highest - width), lowest)
+    return [low, min(low + width, highest)]
+
+
+def _listed(values: Tensor | None) -> list[float | None] | None:
+    return None if values is None else [None if v != v else v for v in values.tolist()]

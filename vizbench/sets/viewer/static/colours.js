@@ -24,6 +24,12 @@ export function numericScale([low, high]) {
   return { share, rgb, legend: [format(low), ramp, format(high)] };
 }
 
+/** A colour for each number, and the heights by which the highest are drawn last. */
+export function scaledColours(values, scale) {
+  const colours = values.map((value) => (value === null ? NO_VALUE : css(scale.rgb(scale.share(value)))));
+  return { colours, heights: values.map((value) => (value === null ? -1 : scale.share(value))), legend: scale.legend };
+}
+
 const GLYPHS = { triangle: "▲", circle: "●", square: "■", clover: "✤", diamond: "◆" };
 
 /** The character and colour that picture a stimulus named as "circle #1b9e77", if there is one. */
@@ -36,9 +42,7 @@ export function glyph(name) {
 export function columnColours(values) {
   const present = values.filter((value) => value !== null);
   if (present.length && present.every((value) => typeof value === "number")) {
-    const scale = numericScale([Math.min, Math.max].map((pick) => present.reduce((a, b) => pick(a, b))));
-    const colours = values.map((value) => (value === null ? NO_VALUE : css(scale.rgb(scale.share(value)))));
-    return { colours, legend: scale.legend };
+    return scaledColours(values, numericScale([Math.min, Math.max].map((pick) => present.reduce((a, b) => pick(a, b)))));
   }
   const kinds = new Map([...new Set(present)].sort().map((kind, n) => {
     const spread = `oklch(${[0.58, 0.76, 0.45][n % 3]} 0.15 ${250 + n * 137.5})`;

@@ -3,7 +3,7 @@ const BANDS = 16;
 const RELIEF_PIXELS = 440;
 const MARGIN = 0.03;
 const REACH = 7;
-const MOST_LABELLED = 15;
+const [MOST_LABELLED, MOST_LETTERS] = [40, 180];
 const INK = "#1d2530";
 
 const layer = (size) => Object.assign(document.createElement("canvas"), { width: size, height: size });
@@ -56,9 +56,9 @@ export class TopographicMap {
     pen.putImageData(image, 0, 0);
   }
 
-  /** A colour for each dot, or null for plain ones. */
-  setDots(colours) {
-    if (colours !== this.colours) Object.assign(this, { colours, dots: null });
+  /** A colour for each dot, or null for plain ones. Dots with greater `heights` lie on top. */
+  setDots(colours, heights) {
+    if (colours !== this.colours) Object.assign(this, { colours, heights, dots: null });
   }
 
   /** The dots are kept as a picture, since there may be very many and they seldom change. */
@@ -67,17 +67,36 @@ export class TopographicMap {
     const pen = dots.getContext("2d", { willReadFrequently: true });
     pen.scale(pixels / this.canvas.clientWidth, pixels / this.canvas.clientWidth);
     const room = this.canvas.clientWidth / Math.sqrt(this.positions.length);
-    const radius = Math.min(Math.max(room / (this.colours ? 4 : 8), 0.7), this.colours ? 7 : 5);
-    this.positions.forEach((at, n) => {
-      pen.fillStyle = this.colours?.[n] ?? "rgb(29 37 48 / 55%)";
-      const [x, y] = this.toPixels(at);
-      if (this.glyphs?.[n] && !this.colours) return write(pen, ...this.glyphs[n], 18, "center", x, y);
+    const radius = Math.min(Math.max(room / (this.colours ? 4 : 8), this.colours ? 1.8 : 0.7), this.colours ? 7 : 5);
+    const order = [...this.positions.keys()];
+    if (this.heights) order.sort((a, b) => this.heights[a] - this.heights[b]);
+    for (const n of order) {
+      const [x, y] = this.toPixels(this.positions[n]);
+      if (this.glyphs?.[n] && !this.colours) {
+        write(pen, ...this.glyphs[n], 18, "center", x, y);
+        continue;
+      }
       circle(pen, [x, y], radius);
-      pen.fill();
-      const [align, gap] = at[0] > 0.3 ? ["right", -11] : ["left", 11];
-      if (this.names.length <= MOST_LABELLED) write(pen, this.names[n], INK, 12, align, x + gap, y);
-    });
+      Object.assign(pen, { fillStyle: this.colours?.[n] ?? "rgb(29 37 48 / 55%)", strokeStyle: INK, lineWidth: radius / 8 }).fill();
+      if (this.colours && radius > 2) pen.stroke();
+    }
+    if (this.names.length <= MOST_LABELLED && this.names.join("").length <= MOST_LETTERS) this.label(pen);
     return dots;
+  }
+
+  /** Names go beside their dots, where no other name is. */
+  label(pen) {
+    const taken = [];
+    pen.font = "12px system-ui, sans-serif";
+    this.positions.forEach((at, n) => {
+      const [[x, y], { width }] = [this.toPixels(at), pen.measureText(this.names[n])];
+      const isFree = (left) => left >= 0 && left + width <= this.canvas.clientWidth &&
+        taken.every(([from, to, height]) => left > to || left + width < from || Math.abs(y - height) > 12);
+      const left = [x + 10, x - 10 - width].find(isFree);
+      if (left === undefined) return;
+      taken.push([left, left + width, y]);
+      write(pen, this.names[n], INK, 12, "left", left, y);
+    });
   }
 
   /** Marks: `rings` around items, the `chosen` point, and the point that it moved `from`. */
