@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from vizbench.core.errors import VizbenchError
-from vizbench.tracks import Track, Workspace
+from vizbench.tracks import Track, Workspace, open_tracks, save, score
 from vizbench.tracks.completion import complete
 from vizbench.tracks.workspace import Cursor
 
@@ -77,6 +79,71 @@ def test_derived_tracks_follow_a_threshold(space):
         space.run(command)
     assert space.tracks["negate_1"] == ~(A ^ C.threshold(0.3))
     assert space.tracks["errors_1"].name == "errors walk@labels model"
+
+
+DERIVED = ["filter 3 duration>1", "match 3 1", "3 ~ 2", "recall filter_1 1", "negate match_1"]
+
+
+def assert_derived_at(space, cutoff):
+    said = C.threshold(cutoff)
+    long = said.filter("duration>1")
+    expected = {"filter_1": long, "match_1": said.match(A), "unmatched_1": said // B}
+    for id, track in (expected | {"negate_1": ~said.match(A)}).items():
+        assert space.tracks[id] == track
+    assert space.tracks["recall_1"].value == score(long, A)["recall"]
+
+
+def test_a_pattern_leaves_derived_tracks_to_follow_their_inputs(space):
+    for command in DERIVED:
+        space.run(command)
+    for command, cutoff in (("% 0.3", 0.3), ("3 0.7", 0.7), ("% 0.4", 0.4)):
+        space.run(f"threshold {command}")
+        assert_derived_at(space, cutoff)
+
+
+def test_a_derived_track_keeps_a_threshold_of_its_own(space):
+    space.run("filter 3 duration>3")
+    space.run("threshold filter_1 0.8")
+    for names in ("3", "%"):
+        assert "filter_1 keeps its own" in space.run(f"threshold {names} 0.3").message
+        assert space.tracks["filter_1"].intervals() == [(0, 2)]
+    assert Workspace(space.tracks).tracks["filter_1"].cutoff == 0.8
+
+
+def test_derived_tracks_still_follow_in_a_reopened_bundle(space, tmp_path):
+    for command in (*DERIVED, "rename 3 model", "order negate_1 recall_1", "hide 1"):
+        space.run(command)
+    save(space.tracks, path := tmp_path / "all.json.gz")
+    reopened = Workspace(open_tracks(path))
+    reopened.run("threshold model 0.3")
+    assert_derived_at(reopened, 0.3)
+    assert_derived_at(Workspace(open_tracks(path, threshold=0.3)), 0.3)
+
+    namesake = Track.of([(1, 3)], id="model", score=[0.4])
+    beside = Workspace(open_tracks(namesake, path))
+    beside.run("threshold model_2 0.3")
+    assert_derived_at(beside, 0.3)
+
+    _, orphan = Workspace([namesake, space.tracks["filter_1"]]).rows
+    assert orphan.frozen and orphan.track == C.filter("duration>1")
+
+
+def test_a_track_is_paired_only_with_the_labels_of_its_class():
+    def track(name, source, **scores):
+        return replace(Track.of([(0, 1)], id=f"{name}@{source}", **scores), name=name)
+
+    said = [track(name, "model", score=[1]) for name in ("walk", "Sit", "run")]
+    space = Workspace([*said, track("walk", "labels"), track("sit", "labels")])
+    for command in ("filter 2 duration>1", "negate filter_1", "union 1 2"):
+        space.run(command)
+    found = {row.track.id: own.track.id for row in space.rows if (own := space.reference_for(row))}
+    sitting = dict.fromkeys(["Sit@model", "filter_1", "negate_1"], "sit@labels")
+    assert found == {"walk@model": "walk@labels"} | sitting
+
+
+def test_help_lists_the_commands_or_explains_one(space):
+    assert "union, intersection" in space.run("help").message
+    assert space.run("help Rename").message == "rename A NAME"
 
 
 def test_order_lifts_the_best_matches_and_remembers_the_last_ones():

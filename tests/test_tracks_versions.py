@@ -1,4 +1,7 @@
+import json
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -108,3 +111,18 @@ def test_a_folder_without_classifiers_is_named(repository, data, tmp_path):
     commit(repository, units="SCALE = 1")
     with pytest.raises(VizbenchError, match="declares a classifier"):
         versions(repository, data=data, out=tmp_path / "out")
+
+
+def test_a_newer_or_foreign_list_of_versions_is_refused_and_kept(repository, data, tmp_path):
+    commit(repository, walking=CLASSIFIER.format(version="1", least=3), units="SCALE = 1")
+    out = shutil.copytree(Path(__file__).parent / "stored" / "versions-1", tmp_path / "out")
+    listing = out / "versions.json"
+    listing.write_text(json.dumps(json.loads(listing.read_text()) | {"format_version": 2}))
+    with pytest.raises(VizbenchError, match=r"versions\.json is in model-versions format 2"):
+        open_tracks(out)
+    next(out.glob("*.gz")).unlink()
+    for text in (listing.read_text(), '{"mine": true}'):
+        listing.write_text(text)
+        with pytest.raises(VizbenchError, match=r"versions\.json"):
+            versions(repository, data=data, out=out)
+        assert listing.read_text() == text

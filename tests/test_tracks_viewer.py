@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 
 from vizbench.core.errors import VizbenchError
 from vizbench.store.dataset import Dataset
-from vizbench.tracks import Track, Workspace, open_tracks
+from vizbench.store.run import Run
+from vizbench.tracks import Track, Workspace, open_tracks, save
+from vizbench.tracks.runs import Items
 from vizbench.tracks.serving import viewer_app
 from vizbench.tracks.viewer.views import strips
 from vizbench.web.server import running
@@ -194,6 +196,43 @@ def test_the_video_follows_the_cursor_and_plays_a_tracks_events(page, served, se
     expect(page.locator("#readout")).to_contain_text(re.compile(r"Cursor: [89]\."))
 
 
+def test_events_that_the_video_does_not_reach_are_left_out(page, served, session, tmp_path):
+    screen = Screen(page, served(**session, video=tmp_path / "sound.wav", video_offset=2.5))
+    screen.lane("turn@labels").get_by_text("play").click()
+    window = page.locator("#video-window")
+    expect(window).to_contain_text("Played 1 event of turn@labels. The video does not reach 1 more")
+    assert page.evaluate("document.querySelector('video').played.start(0)") > 9
+    page.mouse.click(*screen.point("walk@labels", 0.9))
+    expect(window).to_contain_text("The video ends at 7.500 s")
+
+
+def test_dropouts_other_classes_long_ids_and_the_command_line(page, served, session):
+    rows = (f"{n / 10},{n},{'' if n % 5 or 60 < n < 90 else n}\n" for n in range(100))
+    kept = (row for n, row in enumerate(rows) if not 20 < n < 30)
+    session["sensor"].write_text("time,fast,slow\n" + "".join(kept))
+    long = [Track.of([(0, 1)], id=f"{'recording_' * 5}{n}", score=[1]) for n in (1, 2)]
+    screen = Screen(page, served(*long, **session))
+    page.click("#sensors")
+    for channel in ("fast", "slow"):
+        assert page.get_by_label(channel).locator("path").get_attribute("d").count("M") == 2
+    names = page.locator("#track-list span, .lane b")
+    assert names.evaluate_all("all => all.every((n) => n.scrollWidth <= n.clientWidth)")
+
+    page.click("#performance")
+    expect(page.get_by_label("Reference").locator(":checked")).to_have_text("walk@labels")
+    page.get_by_label("Predicted").select_option(label=long[0].id)
+    expect(page.locator("#performance-window")).to_contain_text("Choose a reference")
+    expect(page.locator(".scores td")).to_have_count(0)
+
+    screen.run("help", "Commands: union")
+    expect(page.locator("#help-window")).to_be_visible()
+    page.fill("#command", "negate walk")
+    expect(page.locator("#suggestions li")).to_have_count(2)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator("#command")).to_have_value("negate walk@labels ")
+
+
 def test_details_list_a_classifiers_versions(page, served):
     def version(number, author):
         details = {"classifier": "Walk", "version": number, "commit": number * 40, "author": author}
@@ -219,6 +258,41 @@ def test_errors_shows_where_two_runs_part(comparison):
         open_tracks(one, by="edges")
 
 
+def test_each_item_is_an_event_and_keeps_its_parameters(comparison, tmp_path):
+    tracks = open_tracks(comparison.runs[0], comparison.runs[-1], by="n_edges")
+    save(tracks, tmp_path / "runs.json.gz")
+    for source in (tracks, open_tracks(tmp_path / "runs.json.gz")):
+        one, other, _ = source
+        assert one // other == one - other != one.match(other) == one & other
+        assert len(one) == one.duration
+        many = [track.filter("n_edges>45") for track in (one, other, one ^ other, ~(one | other))]
+        assert many[2] == many[0] ^ many[1] and len(many[2]) > 0
+        assert many[3] == one.threshold(0).filter("n_edges>45") - (one | other)
+
+
+def test_a_bundle_reopens_with_its_runs_pictures_and_no_track_twice(comparison, tmp_path):
+    space = Workspace(open_tracks(comparison, by="n_edges"))
+    for command in ("errors 1 2", "rename 1 mine", "threshold mine 2", "order 2"):
+        space.run(command)
+    save(space.tracks, tmp_path / "saved.json.gz")
+    reopened = open_tracks(comparison, tmp_path / "saved.json.gz")
+    assert reopened.ids == space.tracks.ids and reopened["mine"].cutoff == 2
+
+
+def test_many_seeds_hide_behind_their_mean_and_may_leave_items_out(comparison):
+    run, dataset = comparison.runs[0], Dataset.open(comparison.path / "dataset")
+    labels, seeds = run.test["label"][:20], []
+    for seed in range(12):
+        seeds.append(Run(run.path, run.manifest.model_copy(update={"seed": seed, "recipe": None})))
+        test = {"prediction": labels + 4 * (seed < 3), "answered": np.full(20, seed > 0)}
+        vars(seeds[-1])["test"] = test
+    items = Items(seeds, {run.manifest.images_digest: dataset})
+    mean, _ = (row.track for row in Workspace(items.tracks()).rows if row.visible)
+    assert mean.id == run.manifest.technique and mean.blocks.scores.tolist() == [1] * 20
+    answers = list(items.describe(0)["pictures"][0]["answers"].values())
+    assert answers[:4] == [None, labels.min() + 4, labels.min() + 4, labels.min()]
+
+
 def test_a_click_shows_an_items_pictures(page, served, comparison):
     dataset = Dataset.open(comparison.path / "dataset")
     rows, address = dataset.rows("test"), served(comparison)
@@ -230,3 +304,16 @@ def test_a_click_shows_an_items_pictures(page, served, comparison):
         source = page.get_by_alt_text(technique).get_attribute("src")
         picture = httpx.get(address + source, trust_env=False).content
         assert picture == dataset.pngs(technique, "test")[row]
+
+    page.click("#performance")
+    wrong = int((comparison.runs[0].test["prediction"] != rows["label"]).sum())
+    expect(page.locator(".scores .chosen td").nth(2)).to_have_text(str(wrong))
+    page.locator("#performance-window").get_by_label("Close").click()
+
+    screen.run(f"filter (threshold 1 0) id={rows['id'][row]}", "1 of")
+    x, y = screen.point("filter_1", 30 / len(rows["id"]))
+    page.mouse.move(x - 1, y)
+    expect(page.locator("#tooltip")).to_contain_text("item30")
+    page.mouse.click(x - 1, y)
+    expect(page.locator("#readout")).to_have_text("Cursor: item 30")
+    assert page.locator("#item-window").bounding_box()["y"] > y

@@ -1,13 +1,13 @@
 """The line that tracks share: recordings laid end to end."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.tracks.edges import Ticks
@@ -40,6 +40,8 @@ class Axis:
     starts: Ticks
     ends: Ticks
     clock: Clock = "seconds"
+    parameters: Mapping[str, NDArray] = field(default_factory=dict)
+    """Of test items, a value for each. Whatever is derived from their tracks keeps these."""
 
     def __post_init__(self) -> None:
         if (self.ends / SECOND - self.starts / SECOND).sum() > MAX_SECONDS:
@@ -95,7 +97,8 @@ class Axis:
 
     def padded(self, segment: int) -> "Axis":
         """With every recording made up to a whole number of segments."""
-        return replace(self, ends=self.starts - (-self.lengths // segment) * segment)
+        ends = self.starts - (-self.lengths // segment) * segment
+        return replace(self, ends=ends, parameters={})
 
     def describe(self, tick: int) -> str:
         """A tick of a recording's own clock, for people."""
@@ -109,7 +112,7 @@ def joined(axes: Sequence[Axis]) -> Axis:
     """The shortest axis that holds all these."""
     distinct = list({id(axis): axis for axis in axes if axis.names}.values()) or [axes[0]]
     if all(axis == distinct[0] for axis in distinct):
-        return distinct[0]
+        return max(distinct, key=lambda axis: len(axis.parameters))
     clocks = sorted({axis.clock for axis in distinct if axis.extent}) or [distinct[0].clock]
     names = sorted({name for axis in distinct for name in axis.names} - {UNNAMED}) or [UNNAMED]
     if len(clocks) > 1:

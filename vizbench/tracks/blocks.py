@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vizbench.tracks.edges import Ticks, paint, run_openers
+from vizbench.tracks.axis import SECOND, Axis
+from vizbench.tracks.edges import Ticks, overlapping, paint, run_openers
 
-SCORE = "score"
+SCORE, PREDICTION = "score", "prediction"
 
 
 class Skyline(NamedTuple):
@@ -36,6 +37,15 @@ class Blocks:
     @classmethod
     def of_edges(cls, edges: Ticks) -> "Blocks":
         return cls(edges[::2], edges[1::2])
+
+    @classmethod
+    def covering(cls, edges: Ticks, axis: Axis) -> "Blocks":
+        """Neighbouring test items have nothing to do with each other, so each is a block."""
+        if axis.clock != "items":
+            return cls.of_edges(edges)
+        starts = np.arange(0, axis.extent, SECOND)
+        items = cls(starts, starts + SECOND, axis.parameters)
+        return items.take(overlapping(items.starts, items.ends, edges))
 
     @classmethod
     def tidied(cls, starts: Ticks, ends: Ticks, attributes: Mapping[str, NDArray]) -> "Blocks":

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,13 +14,13 @@ from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_fault, newer_format
 from vizbench.files.writing import write_bytes
 from vizbench.tracks.axis import MAX_SECONDS, SECOND, Axis, Clock
-from vizbench.tracks.blocks import SCORE, Blocks
+from vizbench.tracks.blocks import PREDICTION, SCORE, Blocks
 from vizbench.tracks.edges import cover
 from vizbench.tracks.track import Kind, Track
 from vizbench.tracks.track_set import TrackSet
 
 FORMAT, VERSION, SUFFIX = "vizbench-tracks", 1, ".json.gz"
-MAX_BYTES = 400 * 2**20
+MAX_BYTES, MAX_ITEMS = 400 * 2**20, 10_000_000
 Tick = Annotated[int, Field(ge=-MAX_SECONDS * SECOND, le=MAX_SECONDS * SECOND)]
 Span = Annotated[int, Field(ge=0, le=MAX_SECONDS * SECOND)]
 
@@ -116,7 +117,25 @@ class _Bundle(_Stored):
         if np.any(ends < starts) or list(self.recordings) != sorted(self.recordings):
             raise ValueError("recordings are out of order, or end before they start")
         axis = Axis(tuple(self.recordings), starts, ends, self.clock)
-        return TrackSet([stored.track(axis) for stored in self.tracks], axis)
+        tracks = [stored.track(axis) for stored in self.tracks]
+        return _over_items(tracks, axis) if self.clock == "items" else TrackSet(tracks, axis)
+
+
+def _over_items(tracks: list[Track], axis: Axis) -> TrackSet:
+    """A run's track has all the items' parameters, which the axis takes from it."""
+    if axis.extent > MAX_ITEMS * SECOND:
+        raise ValueError(f"it has over {MAX_ITEMS:,} test items")
+    runs = [t for t in tracks if t.kind == "classifier" and len(t.blocks) * SECOND == axis.extent]
+    columns = runs[0].blocks.attributes.items() if runs else ()
+    axis = replace(axis, parameters={n: v for n, v in columns if n not in (SCORE, PREDICTION)})
+    # Derived tracks used to be saved as bare stretches of items.
+    itemised = [
+        replace(track, blocks=Blocks.covering(track.edges, axis))
+        if track.kind in ("derived", "metric") and not track.blocks.attributes
+        else track
+        for track in tracks
+    ]
+    return TrackSet(itemised, axis)
 
 
 def is_bundle(path: Path) -> bool:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from vizbench.core.errors import VizbenchError
 from vizbench.tracks.expressions import USAGE
 from vizbench.tracks.metrics import METRICS
-from vizbench.tracks.workspace import Row, Workspace
+from vizbench.tracks.rows import Row
+from vizbench.tracks.workspace import Workspace
 
 MAX_SUGGESTIONS = 10
 
@@ -22,7 +23,7 @@ def complete(space: Workspace, text: str) -> list[dict[str, object]]:
     verb = verb.lower()
 
     options: list[tuple[str, str, int | None]] = []
-    if not verb:
+    if not verb or verb == "help":
         options += [(name, usage, None) for name, usage in USAGE.items() if name.startswith(wanted)]
     if verb == "filter" and given:
         with suppress(VizbenchError):
@@ -32,7 +33,7 @@ def complete(space: Workspace, text: str) -> list[dict[str, object]]:
         options += [
             (by, "or seconds", None) for by in ("duration", "event") if by.startswith(wanted)
         ]
-    elif not (given and verb in ("threshold", "rename", "color", "negate")):
+    elif verb != "help" and not (given and verb in ("threshold", "rename", "color", "negate")):
         fitting = [row for row in space.rows if wanted in row.track.id.casefold()]
         for row in _suited(space, fitting, verb, given, wanted):
             options.append((row.track.id, row.track.kind, row.key))

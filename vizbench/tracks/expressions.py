@@ -1,6 +1,6 @@
 """What the command language's expressions mean."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -34,6 +34,7 @@ USAGE = {
     "rename": "rename A NAME",
     "color": "color A #rrggbb",
     "order": "order [A ...]",
+    "help": "help [COMMAND]",
 }
 
 
@@ -59,10 +60,6 @@ class Step:
     @property
     def track(self) -> Track:
         return self.function(*(value.track for value in self.inputs))
-
-    def leaves(self) -> Iterator[Value]:
-        for value in self.inputs:
-            yield from value.leaves() if isinstance(value, Step) else [value]
 
     def __str__(self) -> str:
         words = [

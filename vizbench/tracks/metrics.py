@@ -124,7 +124,7 @@ def metric_track(metric: str, predicted: Track, reference: Track, by: By = "dura
     else:
         containers, filled = said | true, said & true
     value = _tally(said, true, unit, by).metrics[metric]
-    blocks = Blocks.of_edges(containers.edges)
+    blocks = Blocks.covering(containers.edges, said.axis)
     track = Track(said.axis, blocks, metric, metric, "metric", filling=filled.edges, value=value)
     return track.on(predicted.axis)
 

@@ -66,8 +66,9 @@ def versions(
         raise VizbenchError(f"{out} would change the data in {data}. Choose a folder outside it.")
     manifest = VersionsManifest(data_digest=_digest(Path(data)))
     with manifest.holding(done.path):
-        has_results = VersionsManifest.is_in(done.path) and any(done.path.glob(f"*{SUFFIX}"))
-        if has_results and VersionsManifest.read(done.path) != manifest:
+        # Reading refuses a file of that name that vizbench did not write.
+        earlier = manifest.read(done.path) if manifest.is_in(done.path) else manifest
+        if earlier != manifest and any(done.path.glob(f"*{SUFFIX}")):
             raise VizbenchError(f"{out} holds results for other data than {data}. Use a new --out.")
         manifest.write(done.path)
         for first, *later in history:

@@ -1,7 +1,8 @@
 """Runs as tracks: test items, sorted by a parameter, are the axis, and errors are the events."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +15,13 @@ from vizbench.store.dataset import Dataset
 from vizbench.store.run import Run
 from vizbench.store.shards import pngs_of, read_shard
 from vizbench.tracks.axis import SECOND, Axis
-from vizbench.tracks.blocks import SCORE, Blocks
+from vizbench.tracks.blocks import PREDICTION, SCORE, Blocks
 from vizbench.tracks.track import DEFAULT_THRESHOLD, Track, as_id, attribute_column
-from vizbench.tracks.track_set import TrackSet
+from vizbench.tracks.track_set import TrackSet, free_id
 
 MAX_STEPS = 100
+MOST_SEEDS_SHOWN = 10
+"""More seeds of one technique and model start hidden, behind a track of their mean."""
 
 
 def check_same_items(runs: Sequence[Run]) -> None:
@@ -41,7 +44,10 @@ class Items:
 
     @cached_property
     def rows(self) -> dict[str, NDArray]:
-        return next(iter(self.datasets.values())).rows("test")
+        """A run may have been asked only the first items."""
+        asked = min(len(run.test["prediction"]) for run in self.runs)
+        rows = next(iter(self.datasets.values())).rows("test")
+        return {name: values[:asked] for name, values in rows.items()}
 
     @cached_property
     def parameter(self) -> str:
@@ -57,29 +63,63 @@ class Items:
     def order(self) -> NDArray:
         return np.argsort(self.rows[self.parameter], kind="stable")
 
+    def _axis_name(self, parameter: str) -> str:
+        stored = self.runs[0].manifest
+        return f"{stored.dataset.task.name} by {parameter} ({stored.instances_digest[:8]})"
+
     @cached_property
     def axis(self) -> Axis:
-        design, digest = self.runs[0].manifest.dataset, self.runs[0].manifest.instances_digest
-        name = f"{design.task.name} by {self.parameter} ({digest[:8]})"
-        return Axis.single(0, len(self.order) * SECOND, name, "items")
+        name = self._axis_name(self.parameter)
+        axis = Axis.single(0, len(self.order) * SECOND, name, "items")
+        columns = {name: attribute_column(name, v[self.order]) for name, v in self.rows.items()}
+        return replace(axis, parameters=columns)
+
+    def sorted_as(self, saved: Sequence[TrackSet]) -> "Items":
+        """In the order of a bundle of these runs, unless another was asked for."""
+        names = {name for tracks in saved for name in tracks.axis.names}
+        found = (name for name in self.rows if self._axis_name(name) in names)
+        return replace(self, by=self.by or next(found, None))
+
+    @cached_property
+    def _group_ids(self) -> list[str]:
+        """For each run, the id that it shares with its other seeds."""
+        several_models = len({run.manifest.model.spec for run in self.runs}) > 1
+        manifests = (run.manifest for run in self.runs)
+        return [as_id(m.technique + f".{m.model.label}" * several_models) for m in manifests]
 
     @cached_property
     def ids(self) -> list[str]:
-        several_models = len({run.manifest.model.label for run in self.runs}) > 1
         several_seeds = len({run.manifest.seed for run in self.runs}) > 1
-        return [
-            as_id(m.technique + f".{m.model.label}" * several_models + f".{m.seed}" * several_seeds)
-            for m in (run.manifest for run in self.runs)
-        ]
+        ids: list[str] = []
+        for group, run in zip(self._group_ids, self.runs, strict=True):
+            ids.append(free_id(group + f".{run.manifest.seed}" * several_seeds, ids))
+        return ids
 
-    def tracks(self) -> TrackSet:
-        shared = {name: attribute_column(name, v[self.order]) for name, v in self.rows.items()}
-        errors = (
-            self._errors(run, id, shared) for run, id in zip(self.runs, self.ids, strict=True)
-        )
-        return TrackSet([*errors, self._steps()], self.axis)
+    def tracks(self, known: Sequence[Track] = ()) -> TrackSet:
+        """Those that are not among the `known` ones, which come from a bundle of these runs."""
+        groups = defaultdict(list)
+        for group, run, id in zip(self._group_ids, self.runs, self.ids, strict=True):
+            groups[group].append(self._errors(run, id))
+        tracks = []
+        for group, seeds in groups.items():
+            if len(seeds) > MOST_SEEDS_SHOWN:
+                hidden = [replace(t, details={**t.details, "hidden": True}) for t in seeds]
+                tracks += [self._mean(seeds, group), *hidden]
+            else:
+                tracks += seeds
+        saved = {_identity(track) for track in known}
+        unsaved = [track for track in [*tracks, self._steps()] if _identity(track) not in saved]
+        return TrackSet(unsaved, self.axis)
 
-    def _errors(self, run: Run, id: str, shared: Mapping[str, NDArray]) -> Track:
+    def _mean(self, seeds: Sequence[Track], id: str) -> Track:
+        first = seeds[0]
+        scores = np.mean([track.blocks.attributes[SCORE] for track in seeds], 0)
+        blocks = replace(first.blocks, attributes={**self.axis.parameters, SCORE: scores})
+        details = {name: first.details[name] for name in ("technique", "model")}
+        details["score"] = f"{first.details['score']}, averaged over {len(seeds)} seeds"
+        return replace(first, blocks=blocks, id=id, details=details)
+
+    def _errors(self, run: Run, id: str) -> Track:
         stored, labels = run.manifest, run.manifest.dataset.task.labels
         predictions, metric = run.test["prediction"][self.order], stored.metric
         # For quantities the score is the distance, so that the threshold says what a miss is.
@@ -89,13 +129,15 @@ class Items:
         if labels.kind == "real" and measure == "mae":
             cutoff = float(labels.values[1]) - float(labels.values[0])
         starts = np.arange(len(scores), dtype=np.int64) * SECOND
-        attributes = {**shared, "prediction": attribute_column("prediction", predictions)}
+        said = attribute_column(PREDICTION, predictions)
+        said[~_answered(run)[self.order]] = "" if said.dtype == object else np.nan
+        attributes = {**self.axis.parameters, PREDICTION: said}
         details = {
             "technique": stored.drawing.spec,
             "model": stored.model.spec,
             "seed": stored.seed,
             "score": "absolute error" if measure == "mae" else "1 for a wrong answer",
-            "parameters": stored.recipe.model_dump(exclude_none=True),
+            "parameters": stored.recipe.model_dump(exclude_none=True) if stored.recipe else {},
             "metrics": stored.metrics,
         }
         blocks = Blocks(starts, starts + SECOND, attributes | {SCORE: scores})
@@ -128,7 +170,8 @@ class Items:
         for number, (run, id) in enumerate(zip(self.runs, self.ids, strict=True)):
             new = {"technique": run.manifest.technique, "run": number, "answers": {}}
             picture = pictures.setdefault(run.manifest.images_digest, new)
-            picture["answers"][id] = run.test["prediction"][row].item()
+            said = run.test["prediction"][row : row + 1].tolist()[0]
+            picture["answers"][id] = said if _answered(run)[row] else None
         facts = {name: values[row].item() for name, values in self.rows.items()}
         return {"facts": facts, "pictures": list(pictures.values())}
 
@@ -141,3 +184,13 @@ class Items:
                 return pngs_of(read_shard(path, ["image"]))[row].as_py()
             row -= shard.rows
         raise VizbenchError(f"The dataset has lost item {item}. Generate it again.")
+
+
+def _answered(run: Run) -> NDArray:
+    return run.test.get("answered", np.ones(len(run.test["prediction"]), np.bool_))
+
+
+def _identity(track: Track) -> tuple[object, ...]:
+    """What stays the same when a run's track is renamed, recoloured or thresholded."""
+    origin = (str(track.details.get(name)) for name in ("technique", "model", "seed"))
+    return track.kind, track.name, track.digest, *origin

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from xxhash import xxh3_64
 
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.tracks import edges as sets
@@ -104,8 +105,20 @@ class Track:
 
     @cached_property
     def events(self) -> Blocks:
-        """Scored windows that touch are one event. Any other block is an event by itself."""
-        return Blocks.of_edges(self.edges) if self.scored else self.blocks
+        """Scored windows in time that touch are one event. Any other block is one by itself."""
+        return Blocks.of_edges(self.edges) if self._joins_windows else self.active
+
+    @property
+    def _joins_windows(self) -> bool:
+        return self.scored and self.axis.clock != "items"
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the blocks' times and scores. It is the same on a longer axis or at any threshold."""
+        starts, ends, scores = self.blocks.starts, self.blocks.ends, self.blocks.scores
+        shifts = self.axis.shifts[self.axis.recording_at(starts)]
+        times = np.concatenate([starts - shifts, ends - shifts]).tobytes()
+        return xxh3_64(times + (b"" if scores is None else scores.tobytes())).hexdigest()
 
     @cached_property
     def odometer(self) -> Odometer:
@@ -125,7 +138,7 @@ class Track:
         """The filled parts of a metric's containers."""
         if self.filling is None:
             raise VizbenchError(f"{self.id} has no fillings: it is not a metric's track.")
-        return Track(self.axis, Blocks.of_edges(self.filling))
+        return Track(self.axis, Blocks.covering(self.filling, self.axis))
 
     def intervals(self, recording: str | None = None) -> list[tuple[float, float]]:
         """The time covered in one recording, as pairs of seconds on that recording's clock."""
@@ -161,7 +174,7 @@ class Track:
 
     def _combine(self, other: "Track", table: int) -> "Track":
         a, b = aligned([self, other])
-        return Track(a.axis, Blocks.of_edges(sets.combine(a.edges, b.edges, table)))
+        return Track(a.axis, Blocks.covering(sets.combine(a.edges, b.edges, table), a.axis))
 
     def union(self, other: "Track") -> "Track":
         return self._combine(other, sets.UNION)
@@ -179,7 +192,7 @@ class Track:
     def negate(self) -> "Track":
         """The rest of every recording."""
         rest = sets.combine(self.axis.edges, self.edges, sets.SUBTRACTION)
-        return Track(self.axis, Blocks.of_edges(rest))
+        return Track(self.axis, Blocks.covering(rest, self.axis))
 
     def match(self, other: "Track") -> "Track":
         """The whole events that `other` overlaps somewhere."""
@@ -231,7 +244,7 @@ class Track:
         return self._by_block(ticks / SECOND)
 
     def _by_block(self, by_event: NDArray) -> NDArray:
-        if not self.scored:
+        if not self._joins_windows:
             return by_event
         first_blocks = np.searchsorted(self.active.starts, self.events.starts)
         return np.repeat(by_event, np.diff(first_blocks, append=len(self.active)))

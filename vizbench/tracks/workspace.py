@@ -7,28 +7,15 @@ from itertools import count
 
 import numpy as np
 
-from vizbench.core.errors import VizbenchError, first_few
+from vizbench.core.errors import VizbenchError, first_few, unknown
 from vizbench.tracks.axis import to_ticks
 from vizbench.tracks.edges import nearest
-from vizbench.tracks.expressions import USAGE, Step, bind, compared, cutoff_of, misuse
+from vizbench.tracks.expressions import USAGE, compared, cutoff_of, misuse
 from vizbench.tracks.metrics import By, roc
+from vizbench.tracks.rows import COLOR, Derivation, Row, restored_rows
 from vizbench.tracks.syntax import Call, parse_command
-from vizbench.tracks.track import Kind, Track, as_id
+from vizbench.tracks.track import Track, as_id
 from vizbench.tracks.track_set import TrackSet, find, find_one
-
-COLOR = re.compile(r"#[0-9a-fA-F]{6}")
-
-
-@dataclass(eq=False)
-class Row:
-    key: int
-    """Stays the same through renaming and reordering. Later rows have higher keys."""
-    track: Track
-    visible: bool = True
-    color: str | None = None
-    step: Step | None = None
-    revision: int = 0
-    """Rises whenever the track's events change."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +34,7 @@ class Outcome:
     """What an expression gave."""
     curve: tuple[int, int, By] | None = None
     """The rows whose ROC curve was asked for."""
+    wants_help: bool = False
 
 
 class Workspace:
@@ -60,20 +48,13 @@ class Workspace:
     def __init__(self, tracks: Iterable[Track]) -> None:
         given = tracks if isinstance(tracks, TrackSet) else TrackSet(tracks)
         self.axis = given.axis
-        self._keys = count()
-        self.rows = [
-            Row(next(self._keys), t, not t.details.get("hidden"), _saved_color(t)) for t in given
-        ]
+        self.rows = restored_rows(given)
+        self._keys = count(len(self.rows))
 
     @property
     def tracks(self) -> TrackSet:
-        """All tracks in order, with their looks in their details, ready to save."""
-        dressed = []
-        for row in self.rows:
-            looks = {"color": row.color, "hidden": not row.visible or None}
-            details = {k: v for k, v in {**row.track.details, **looks}.items() if v is not None}
-            dressed.append(replace(row.track, details=details))
-        return TrackSet(dressed, self.axis)
+        """All tracks in order, with their looks and derivations in their details, ready to save."""
+        return TrackSet([row.saved() for row in self.rows], self.axis)
 
     def row(self, key: int) -> Row:
         for row in self.rows:
@@ -98,6 +79,8 @@ class Workspace:
         if isinstance(call, str):
             if call.lower() == "order":
                 return self.order_at(cursor)
+            if call.lower() == "help":
+                return Outcome(f"Commands: {', '.join(USAGE)}.", wants_help=True)
             if call.lower() in USAGE:
                 raise misuse(call.lower())
             rows = self.resolve(call)
@@ -110,21 +93,22 @@ class Workspace:
             "color": self._color,
             "order": self._order,
             "roc": self._roc,
+            "help": _help,
         }
         if call.verb == "threshold" and all(isinstance(word, str) for word in call.operands):
             return self._threshold(call)
-        return actions.get(call.verb, self._derive)(call)
+        return actions[call.verb](call) if call.verb in actions else self._derive(command)
 
     def _named(self, call: Call, words: Sequence[Call | str]) -> list[Row]:
         if not words or not all(isinstance(word, str) for word in call.operands):
             raise misuse(call.verb)
         return list(dict.fromkeys(row for word in words for row in self.resolve(str(word))))
 
-    def _derive(self, call: Call) -> Outcome:
-        step = bind(call, self.resolve)
-        taken = {row.track.id for row in self.rows}
-        id = next(free for n in count(1) if (free := f"{call.verb}_{n}") not in taken)
-        row = Row(next(self._keys), _computed(step, id), step=step)
+    def _derive(self, command: str) -> Outcome:
+        derivation = Derivation.of(command, self.resolve)
+        taken, verb = {row.track.id for row in self.rows}, derivation.step.verb
+        id = next(free for n in count(1) if (free := f"{verb}_{n}") not in taken)
+        row = Row(next(self._keys), derivation.track(id), derivation=derivation)
         self.rows.append(row)  # last, so that the others keep their positions
         return Outcome(_summary(row.track), row.track)
 
@@ -139,7 +123,7 @@ class Workspace:
         if read := [row for row in rows if row.track.kind not in ("derived", "metric")]:
             raise VizbenchError(f"Only derived tracks can be removed. Hide {_ids(read)} instead.")
         kept = [row for row in self.rows if row not in rows]
-        if users := [row for row in kept if row.step and set(row.step.leaves()) & set(rows)]:
+        if users := [row for row in kept if set(row.inputs) & set(rows)]:
             raise VizbenchError(f"{_ids(users)} is built on it. Remove both, or hide it instead.")
         self.rows = kept
         return Outcome(f"Removed {_ids(rows)}.")
@@ -154,8 +138,8 @@ class Workspace:
             raise VizbenchError(f"There is already a track {name}. Choose another name.")
         old, row.track = row.track.id, replace(row.track, id=name)
         for user in self.rows:
-            if user.step and row in user.step.leaves():
-                user.track = replace(user.track, name=str(user.step))
+            if user.derivation and row in user.inputs:
+                user.track = replace(user.track, name=str(user.derivation.step))
         return Outcome(f"{old} is now {name}.")
 
     def _color(self, call: Call) -> Outcome:
@@ -168,21 +152,37 @@ class Workspace:
 
     def _threshold(self, call: Call) -> Outcome:
         cutoff, named = cutoff_of(call), self._named(call, call.operands[:-1])
-        by_pattern = any("%" in str(word) for word in call.operands)
-        rows = [row for row in named if row.track.scored or not by_pattern] or named
-        self.set_threshold(rows, cutoff)
-        return Outcome(f"The threshold of {_ids(rows)} is {cutoff:g}.", rows[0].track)
+        names = [str(word) for word in call.operands[:-1] if "%" not in str(word)]
+        exact = {row for name in names for row in self.resolve(name)}
+        fitting = [row for row in named if row.track.scored or row in exact] or named
+        # A pattern that moves a derived track's inputs leaves that track to follow them.
+        rows = [row for row in fitting if row in exact or not row.ancestors() & set(fitting)]
+        followers = self.set_threshold(rows, cutoff)
+        message = f"The threshold of {_ids(rows)} is {cutoff:g}."
+        if pinned := [row for row in followers if row.own_threshold is not None]:
+            message += f" {_ids(pinned)} keep{'s its' if len(pinned) == 1 else ' their'} own."
+        return Outcome(message, rows[0].track)
 
-    def set_threshold(self, rows: Sequence[Row], cutoff: float) -> None:
-        """Move thresholds, and bring everything derived from those rows up to date."""
-        changed = {row: row.track.threshold(cutoff) for row in rows}
-        for row, track in changed.items():
-            row.track = track
-        for row in sorted(self.rows, key=lambda row: row.key):
-            if row.step and row not in changed and changed.keys() & set(row.step.leaves()):
-                changed[row] = row.track = _computed(row.step, row.track.id)
-        for row in changed:
+    def set_threshold(self, rows: Sequence[Row], cutoff: float) -> list[Row]:
+        """Move thresholds, and bring what is derived from those rows up to date. Gives the latter.
+
+        A derived row among `rows` keeps `cutoff` as its own when its inputs move later.
+        """
+        moved = {row: row.track.threshold(cutoff) for row in rows}
+        for row, track in moved.items():
+            row.track, row.own_threshold = track, cutoff if row.derivation else None
             row.revision += 1
+        stale = [row for row in self.rows if row.ancestors() & moved.keys()]
+        for row in sorted(stale, key=lambda row: len(row.ancestors())):
+            row.recompute()
+        return [row for row in stale if row not in moved]
+
+    def reference_for(self, row: Row) -> Row | None:
+        """The labels of the one class that a track detects, or that it is derived from."""
+        sources = [own.track for own in (row, *row.ancestors()) if not own.derivation]
+        classes = {track.name.casefold() for track in sources if track.kind != "protocol"}
+        labels = (own for own in self.rows if own.track.kind == "label" and own is not row)
+        return next((own for own in labels if {own.track.name.casefold()} == classes), None)
 
     def _roc(self, call: Call) -> Outcome:
         (predicted, reference), by = compared(call, self.resolve)
@@ -232,9 +232,10 @@ class Workspace:
         return Outcome(f"At the cursor: {_ids(rows)}.")
 
 
-def _saved_color(track: Track) -> str | None:
-    color = str(track.details.get("color"))
-    return color if COLOR.fullmatch(color) else None
+def _help(call: Call) -> Outcome:
+    if (verb := str(call.operands[0]).lower()) not in USAGE:
+        raise unknown("command", verb, USAGE)
+    return Outcome(USAGE[verb])
 
 
 def _event_near(track: Track, low: int, high: int) -> tuple[int, int] | None:
@@ -243,12 +244,6 @@ def _event_near(track: Track, low: int, high: int) -> tuple[int, int] | None:
     starts, ends = shown[:2] if shown else (track.edges[::2], track.edges[1::2])
     place = nearest(starts, ends, (low + high) // 2, (high - low) // 2)
     return None if place is None else (int(starts[place]), int(ends[place]))
-
-
-def _computed(step: Step, id: str) -> Track:
-    track = step.track
-    kind: Kind = "metric" if track.filling is not None else "derived"
-    return replace(track, id=id, name=str(step), kind=kind, details={})
 
 
 def _summary(track: Track) -> str:

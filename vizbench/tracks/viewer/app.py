@@ -19,11 +19,12 @@ from vizbench.tracks.bundle import SUFFIX, bundle_bytes
 from vizbench.tracks.completion import complete
 from vizbench.tracks.expressions import USAGE
 from vizbench.tracks.metrics import roc, score, tally
+from vizbench.tracks.rows import COLOR
 from vizbench.tracks.runs import Items
 from vizbench.tracks.syntax import MAX_LENGTH, parse_command
 from vizbench.tracks.viewer import views
 from vizbench.tracks.viewer.media import Sensor
-from vizbench.tracks.workspace import COLOR, Cursor, Workspace
+from vizbench.tracks.workspace import Cursor, Workspace
 from vizbench.web.app import create_app
 
 MAX_LISTED_STEPS, MAX_RIVALS = 500, 20
@@ -149,7 +150,7 @@ def _editing(space: Workspace) -> APIRouter:
         outcome = space.run(asked.text, asked.cursor)
         key = next((row.key for row in space.rows if row.track is outcome.track), None)
         told = {"message": outcome.message, "key": key, "curve": outcome.curve}
-        return _json(told | {"rows": _rows(space)})
+        return _json(told | {"help": outcome.wants_help, "rows": _rows(space)})
 
     @routes.post("/rows/{key}")
     async def change(key: int, asked: Change) -> Response:
@@ -167,6 +168,17 @@ def _editing(space: Workspace) -> APIRouter:
 
 def _scoring(space: Workspace) -> APIRouter:
     routes = APIRouter()
+
+    @routes.get("/rows/{key}/reference")
+    async def reference(key: int) -> Response:
+        row = space.reference_for(space.row(key))
+        return _json(row and row.key)
+
+    @routes.get("/errors")
+    async def errors() -> Response:
+        """Over test items a track already is its errors, so it needs no reference."""
+        rows = [row for row in space.rows if row.track.kind in ("classifier", "derived")]
+        return _json({row.key: round(row.track.duration) for row in rows})
 
     @routes.post("/performance")
     async def performance(pair: Pair) -> Response:
@@ -207,14 +219,21 @@ def _media(
         return FileResponse(videos[recording])
 
     @routes.get("/rows/{key}/playable")
-    async def next_playable(key: int, number: int) -> Response:
-        """The track's events in recordings that have a video, one at a time."""
+    async def next_playable(key: int, number: int, after: float = -1) -> Response:
+        """The track's events in recordings that have a video, one at a time.
+
+        It is the first from `number` on that ends `after` that second.
+        """
         events = space.row(key).track.events
-        playable = np.flatnonzero(np.isin(space.axis.recording_at(events.starts), list(videos)))
-        if not 0 <= number < len(playable):
-            return _json(None)
-        start, end = (ticks[playable[number]] / SECOND for ticks in (events.starts, events.ends))
-        return _json({"start": start, "end": end, "count": len(playable)})
+        playable = events.take(np.isin(space.axis.recording_at(events.starts), list(videos)))
+        later = np.flatnonzero(
+            (np.arange(len(playable)) >= number) & (playable.ends > _tick(after))
+        )
+        found: dict[str, float] = {"count": len(playable)}
+        if len(later):
+            start, end = (ticks[later[0]] / SECOND for ticks in (playable.starts, playable.ends))
+            found |= {"number": int(later[0]), "start": start, "end": end}
+        return _json(found)
 
     if items:
         shown = items

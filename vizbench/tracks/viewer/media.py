@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
 from unicodedata import normalize
@@ -19,6 +20,8 @@ from vizbench.tracks.edges import Ticks
 from vizbench.tracks.times import read_times
 
 MAX_CHANNELS, MAX_POINTS = 32, 600
+DROPOUT_STEPS = 4
+"""A pause of more than this many of a channel's usual steps is a dropout."""
 PLAYABLE = (
     ".mp4",
     ".m4v",
@@ -40,8 +43,21 @@ class Sensor:
     positions: Ticks
     channels: dict[str, NDArray[np.float64]]
 
+    @cached_property
+    def _resumptions(self) -> dict[str, Ticks]:
+        """For each channel, the first sample after each dropout."""
+        found = {}
+        for name, values in self.channels.items():
+            sampled = np.unique(self.positions[np.isfinite(values)])
+            steps = np.diff(sampled)
+            found[name] = sampled[1:][steps > DROPOUT_STEPS * np.median(steps if len(steps) else 0)]
+        return found
+
     def excerpt(self, start: int, end: int) -> dict[str, Any]:
-        """The samples in a selection. Past `MAX_POINTS`, the lowest and highest of each stretch."""
+        """The samples in a selection. Past `MAX_POINTS`, the lowest and highest of each stretch.
+
+        `breaks` are the points that no line may lead to, since a dropout comes before them.
+        """
         first, stop = np.searchsorted(self.positions, [start, end + 1])
         inside = self.positions[first:stop]
         stretches = np.arange(len(inside))
@@ -52,8 +68,18 @@ class Sensor:
             name: [f.reduceat(values[first:stop], stretches).tolist() for f in (np.fmin, np.fmax)]
             for name, values in self.channels.items()
         }
-        times = (inside[stretches] / SECOND).tolist()
-        return {"name": self.name, "samples": len(inside), "times": times, "channels": channels}
+        firsts = inside[stretches]
+        breaks = {
+            name: np.unique(np.searchsorted(firsts, ticks[ticks <= end], "right") - 1).tolist()
+            for name, ticks in self._resumptions.items()
+        }
+        return {
+            "name": self.name,
+            "samples": len(inside),
+            "times": (firsts / SECOND).tolist(),
+            "channels": channels,
+            "breaks": breaks,
+        }
 
 
 def read_sensor(path: PathLike, axis: Axis) -> Sensor:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from vizbench.tracks.axis import SECOND, Axis
 from vizbench.tracks.edges import Odometer, Ticks, nearest, ranks
 from vizbench.tracks.metrics import Roc
+from vizbench.tracks.rows import DERIVATION, Row
 from vizbench.tracks.track import Track
-from vizbench.tracks.workspace import Row
 
 MAX_CAPTIONS, MAX_CURVE_POINTS = 400, 500
 
@@ -39,7 +39,9 @@ def row_view(row: Row) -> dict[str, Any]:
         "value": track.value,
         "threshold": track.cutoff if track.scored else None,
         "range": track.blocks.score_range,
-        "details": track.details,
+        "ownThreshold": row.own_threshold is not None,
+        "frozen": row.frozen,
+        "details": {name: value for name, value in track.details.items() if name != DERIVATION},
     }
 
 
@@ -94,6 +96,8 @@ def _peaks(
 def block_view(track: Track, position: int, tolerance: int) -> dict[str, Any] | None:
     """The block under the pointer, for its tooltip."""
     starts, ends, block, _ = track.blocks.skyline
+    if track.axis.clock == "items":
+        position = _item_meant(track, position, tolerance)
     piece = nearest(starts, ends, position, tolerance)
     if piece is None:
         return None
@@ -107,7 +111,8 @@ def block_view(track: Track, position: int, tolerance: int) -> dict[str, Any] | 
     shift = int(axis.shifts[place])
     facts: dict[str, Any] = {"recording": axis.names[place]} if len(axis.names) > 1 else {}
     if axis.clock == "items":
-        facts |= {"first item": start // SECOND, "items": (end - start) // SECOND}
+        first, last = start // SECOND, end // SECOND - 1
+        facts |= {"item": first} if first == last else {"items": f"{first} to {last}"}
     else:
         facts |= {"start": axis.describe(start - shift), "end": axis.describe(end - shift)}
         facts["duration"] = f"{(end - start) / SECOND:.3f} s"
@@ -119,6 +124,15 @@ def block_view(track: Track, position: int, tolerance: int) -> dict[str, Any] | 
             facts[name] = value if isinstance(value, str) else float(value)
     facts |= {name: track.details[name] for name in ("author", "version") if name in track.details}
     return {"start": start / SECOND, "end": end / SECOND, "facts": facts}
+
+
+def _item_meant(track: Track, position: int, tolerance: int) -> int:
+    """Where items are thinner than a pixel, the pointer means the error that is drawn there."""
+    events = track.events
+    near = nearest(events.starts, events.ends, position, tolerance)
+    if near is None:
+        return position
+    return int(np.clip(position, events.starts[near], events.ends[near] - 1))
 
 
 def curve_view(curve: Roc) -> dict[str, Any]:

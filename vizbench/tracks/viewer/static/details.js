@@ -1,7 +1,8 @@
 // Windows that tell about a track's model, or show a test item's pictures.
 import { api, el, facts, format, latest } from "/web/helpers.js";
+import { revealLane } from "./lanes.js";
 import { axis, on, rowOf, state } from "./state.js";
-import { createWindow } from "./windows.js";
+import { createWindow, dockedWindow } from "./windows.js";
 
 const details = createWindow("details", { left: "480px", top: "60px", width: "560px" });
 const isGroup = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
@@ -32,16 +33,26 @@ on("details", async (key) => {
     ...history(row, key));
 });
 
-const item = createWindow("item", { right: "20px", bottom: "60px", width: "560px" });
+const item = dockedWindow("item");
+const MOST_NAMED = 3;
+
+/** Who gave each answer, the commonest answer first. */
+function answerTable(answers) {
+  const groups = [...Map.groupBy(Object.keys(answers), (id) => answers[id] ?? "none")].sort((a, b) => b[1].length - a[1].length);
+  return el("table", {}, el("tr", {}, el("th", {}, "answer"), el("th", {}, "given by")), groups.map(([answer, ids]) =>
+    el("tr", { title: ids.join(", ") }, el("td", {}, format(answer)),
+      el("td", {}, ids.length > MOST_NAMED ? `${ids.length} runs` : ids.join(", ")))));
+}
 
 const showItem = latest(async (time) => {
   const number = Math.min(Math.floor(time), axis.extent - 1);
   const described = await api(`/api/items/${number}`);
   item.open(`Item ${number}`);
   item.body.replaceChildren(
+    el("p", {}, Object.entries(described.facts).map(([name, value]) => `${name} ${format(value)}`).join(" · ")),
     el("div", { class: "pictures" }, described.pictures.map(({ technique, run, answers }) =>
       el("figure", {}, el("img", { src: `/api/items/${number}/pictures/${run}`, alt: technique }),
-        el("figcaption", {}, el("b", {}, technique), facts(answers))))),
-    el("p", {}, Object.entries(described.facts).map(([name, value]) => `${name} ${format(value)}`).join(" · ")));
+        el("figcaption", {}, el("b", {}, technique), answerTable(answers))))));
+  revealLane(state.cursor.key);
 });
 if (state.pictures) on("clicked", showItem);

@@ -3,6 +3,7 @@ import { $, api, el, format, latest } from "/web/helpers.js";
 import { paintLane, paintRuler } from "./paint.js";
 import { change, colorOf, on, state, tell } from "./state.js";
 
+const KEPT_END = 14;
 const lanes = new Map();
 const box = $("#lanes");
 const ruler = $("#ruler canvas");
@@ -24,7 +25,7 @@ function createLane(key) {
   } }, text);
   lane.parts = {
     position: el("span", { class: "position muted" }),
-    id: el("b", { class: "clip" }),
+    id: el("b"),
     about: el("span", { class: "about clip muted" }),
     area: toggle("area", "area", "Show scores as an area, with a threshold to drag"),
     color: el("input", { type: "color", title: "Colour", onchange: ({ target }) => change(key, { color: target.value }) }),
@@ -64,10 +65,11 @@ function reorder(event, key) {
   };
 }
 
-function about({ kind, name, value, threshold }) {
-  if (kind === "metric") return `${format(value)} = ${name}`;
-  if (kind === "derived") return name;
-  return threshold === null ? kind : `score ≥ ${format(threshold)}`;
+function about({ kind, name, value, threshold, ownThreshold, frozen }) {
+  const [origin, cut] = [`${frozen ? "frozen: " : ""}${name}`, `score ≥ ${format(threshold)}`];
+  if (kind === "metric") return `${format(value)} = ${origin}`;
+  if (kind === "derived") return ownThreshold ? `${cut} of ${origin}` : origin.replace(/: $/, "");
+  return threshold === null ? kind : cut;
 }
 
 /** Like replaceChildren, but what stays in place keeps its layout, its focus and any drag on it. */
@@ -85,7 +87,9 @@ function stack() {
     const { parts } = lane;
     if (isNew(lane, "position", index)) parts.position.textContent = index + 1;
     if (isNew(lane, "head", row.id, about(row), colorOf(row))) {
-      parts.id.textContent = parts.id.title = row.id;
+      // A long id is cut in its middle, since ids often differ only at the end.
+      parts.id.replaceChildren(el("span", { class: "clip" }, row.id.slice(0, -KEPT_END)), row.id.slice(-KEPT_END));
+      parts.id.title = row.id;
       parts.about.textContent = parts.about.title = about(row);
       parts.area.hidden = row.threshold === null;
       parts.color.value = colorOf(row);
@@ -146,10 +150,12 @@ function refresh() {
   fetchStrips(++asked);
 }
 
+export const revealLane = (key) => lanes.get(key)?.node.scrollIntoView({ block: "nearest" });
+
 /** Light up one track, or none. */
 export function highlight(key) {
   lanes.forEach(({ node }, other) => node.classList.toggle("lit", other === key));
-  lanes.get(key)?.node.scrollIntoView({ block: "nearest" });
+  revealLane(key);
 }
 
 on("rows", stack);

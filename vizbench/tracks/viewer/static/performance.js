@@ -1,7 +1,7 @@
 // Metrics of one track against another, and an ROC curve on which the threshold can be dragged.
 import { $, api, el, format, latest, svg } from "/web/helpers.js";
 import { run } from "./command.js";
-import { change, countsItems, on, rowOf, state } from "./state.js";
+import { axis, change, countsItems, on, rowOf, state } from "./state.js";
 import { createWindow } from "./windows.js";
 
 const METRICS = ["jaccard", "accuracy", "precision", "recall", "f1"];
@@ -34,19 +34,40 @@ let curve = { points: [] };
 function listRows() {
   for (const select of [predicted, reference]) {
     const { value } = select;
-    select.replaceChildren(...state.rows.map(({ key, id }) => el("option", { value: key }, id)));
+    const none = select === reference ? [el("option", { value: "" }, countsItems ? "the right answers" : "choose one")] : [];
+    select.replaceChildren(...none, ...state.rows.map(({ key, id }) => el("option", { value: key }, id)));
     if (rowOf(Number(value)) && value) select.value = value;
   }
 }
 
-/** Pair a track with the labels of its class, if there are any. */
-function choose(key) {
-  const others = state.rows.filter((row) => row.key !== key);
-  const alike = (row) => row.name.toLowerCase() === rowOf(key).name.toLowerCase();
-  const labels = others.filter((row) => row.kind === "label");
+/** Pair a track with the labels of its class. Without those, no reference is guessed. */
+async function choose(key) {
   predicted.value = key;
-  reference.value = (labels.find(alike) ?? labels[0] ?? others[0] ?? rowOf(key)).key;
+  reference.value = "";
+  const labels = await api(`/api/rows/${key}/reference`);
+  if (Number(predicted.value) === key) reference.value = labels ?? "";
   update();
+}
+
+function showErrors(counts) {
+  const rows = state.rows.filter(({ key }) => key in counts);
+  const share = (count) => (count / axis.extent).toFixed(3);
+  table.replaceChildren(
+    el("tr", {}, ["", "threshold", "errors", "error rate", "accuracy"].map((name) => el("th", {}, name))),
+    ...rows.map(({ key, id, kind, threshold }) => {
+      // A derived track holds some items, which need not be anyone's errors.
+      const accuracy = kind === "classifier" ? share(axis.extent - counts[key]) : "–";
+      return el("tr", { class: key === Number(predicted.value) && "chosen" },
+        [id, format(threshold), counts[key], share(counts[key]), accuracy].map((cell) => el("td", {}, cell)));
+    }));
+  caption.textContent = `Of ${axis.extent} test items. Choose a track as the reference to see how far the errors coincide.`;
+}
+
+async function showUnpaired() {
+  plot.style.display = "none";
+  if (countsItems) return showErrors(await api("/api/errors"));
+  table.replaceChildren();
+  caption.textContent = `No labels are of the class of ${rowOf(Number(predicted.value)).id}. Choose a reference.`;
 }
 
 function showScores(metrics, pair) {
@@ -61,6 +82,8 @@ function showScores(metrics, pair) {
 
 const update = latest(async () => {
   segment.hidden = unit.value !== "segment";
+  unit.disabled = !reference.value;
+  if (!reference.value) return showUnpaired();
   const by = segment.hidden ? unit.value : Number(segment.value);
   const pair = { predicted: Number(predicted.value), reference: Number(reference.value), by };
   const { metrics, counts } = await api("/api/performance", pair);
@@ -69,6 +92,7 @@ const update = latest(async () => {
   plot.style.display = curve.message ? "none" : "";
   caption.textContent = curve.message ??
     `AUC ${curve.auc.toFixed(3)}, threshold ${format(rowOf(pair.predicted).threshold)}. Drag along the curve to change it.`;
+  if (countsItems) caption.prepend("These figures say how far errors coincide, not how good a run is. ");
   if (curve.message) return;
   line.setAttribute("points", curve.points.map(toPlot).join(" "));
   const [x, y] = toPlot([counts.false / (counts.false + counts.true_negative), counts.found / (counts.found + counts.missed)]);
@@ -98,7 +122,7 @@ function open() {
 $("#performance").onclick = () => {
   open();
   const clicked = rowOf(state.cursor?.key);
-  const candidates = [clicked?.kind !== "label" && clicked, state.rows.find((row) => row.kind === "classifier")];
+  const candidates = [["classifier", "derived"].includes(clicked?.kind) && clicked, state.rows.find((row) => row.kind === "classifier")];
   choose((candidates.find(Boolean) ?? state.rows[0]).key);
 };
 on("curve", ([one, other, by]) => {

@@ -2,7 +2,7 @@
 import { $, api, el, facts, latest, tooltip } from "/web/helpers.js";
 import { laneAt } from "./lanes.js";
 import { MARGIN, thresholdY } from "./paint.js";
-import { axis, change, clamp, look, on, set, state, tell, timeText } from "./state.js";
+import { axis, change, clamp, countsItems, look, on, set, state, tell, timeText } from "./state.js";
 
 const ruler = $("#ruler canvas");
 const perPixel = () => (state.view[1] - state.view[0]) / ruler.clientWidth;
@@ -26,12 +26,13 @@ function dragThreshold(lane, { clientY }) {
 }
 
 async function click(lane, event) {
-  const time = timeAt(event);
+  let time = timeAt(event);
+  const block = lane && (countsItems || state.sensors) && (await blockAt(lane.row.key, time));
+  // The item that opens is the one that the tooltip names, which may be a pixel or two away.
+  if (countsItems && block) time = clamp(time, block.start + 0.5, block.end - 0.5);
   set("cursor", { time, tolerance: 4 * perPixel(), key: lane?.row.key });
   tell("clicked", time);
-  if (!state.sensors) return set("selection", null);
-  const block = lane && (await blockAt(lane.row.key, time));
-  set("selection", block ? [block.start, block.end] : null);
+  set("selection", state.sensors && block ? [block.start, block.end] : null);
 }
 
 let pressed = false;

@@ -20,16 +20,20 @@ const GESTURES = {
   "Operators": "A | B, A & B, A - B, A ^ B, A ~ B (unmatched), !A, and brackets",
 };
 
+/** Names often differ only near their end, so they wrap, if possible where their parts meet. */
+const breakable = (name) => name.split(/(?=[@._/])/).flatMap((part) => [el("wbr"), part]);
+
 const entries = new Map();
 
 function entryOf({ key, id, visible }) {
   if (!entries.has(key)) {
     const box = el("input", { type: "checkbox", onchange: () => change(key, { visible: box.checked }) });
-    entries.set(key, el("label", {}, box, el("span", { class: "clip" })));
+    entries.set(key, el("label", {}, box, el("span")));
   }
   const entry = entries.get(key);
   entry.firstChild.checked = visible;
-  if (entry.title !== id) entry.title = entry.lastChild.textContent = id;
+  if (entry.title !== id) entry.lastChild.replaceChildren(...breakable(id));
+  entry.title = id;
   return entry;
 }
 on("rows", (rows) => arrange($("#track-list"), rows.map(entryOf)));
@@ -41,7 +45,7 @@ function listPlaces(title, places) {
   };
   $("#steps-title").textContent = title + (places.length >= MAX_LISTED ? ` (first ${MAX_LISTED})` : "");
   $("#steps").replaceChildren(...places.slice(0, MAX_LISTED).map(([start, end, name]) =>
-    el("button", { class: "clip", title: name, onclick: () => visit(start, end) }, name)));
+    el("button", { onclick: () => visit(start, end) }, breakable(name))));
 }
 
 if (state.steps.length) listPlaces(countsItems ? "Values" : "Protocol", state.steps);
@@ -54,7 +58,8 @@ const help = createWindow("help", { right: "20px", top: "60px", width: "520px" }
 help.body.append(facts(GESTURES), el("h3", {}, "Commands"), ...state.usage.map((usage) => el("div", {}, el("code", {}, usage))));
 
 $("#axis-title").textContent = countsItems ? `Test items of ${axis.names[0]}` : "";
-$("#help").onclick = () => help.open("Help");
+$("#help").onclick = () => tell("help");
+on("help", () => help.open("Help"));
 $("#order").onclick = () => run("order");
 $("#fit").onclick = () => {
   set("selection", null);

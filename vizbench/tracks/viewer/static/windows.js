@@ -1,19 +1,46 @@
-// Floating windows that can be dragged and resized, and that leave the tracks usable.
-import { el } from "/web/helpers.js";
+// Windows that leave the tracks usable. Floating ones can be dragged and resized.
+import { $, el } from "/web/helpers.js";
 import { clamp } from "./state.js";
 
 let top = 10;
+const raise = (node) => (node.style.zIndex = ++top);
 
-/** `place` holds its first CSS position and width. Gives `{body, open(title), isOpen}`. */
-export function createWindow(name, place, onClose = () => {}) {
+/** Gives its parts, and `{body, open(title), isOpen}` for its user. */
+function framed(name, onClose) {
   const [title, body] = [el("h2", { class: "clip" }), el("div")];
   const close = () => {
     node.hidden = true;
     onClose();
   };
-  const raise = () => (node.style.zIndex = ++top);
-  const bar = el("header", { class: "bar", onpointerdown: drag }, title, el("button", { "aria-label": "Close", onclick: close }, "×"));
-  const node = el("section", { id: `${name}-window`, class: "window panel", role: "dialog", hidden: true, onpointerdown: pin }, bar, body);
+  const bar = el("header", { class: "bar" }, title, el("button", { "aria-label": "Close", onclick: close }, "×"));
+  const node = el("section", { id: `${name}-window`, class: "window panel", role: "dialog", hidden: true }, bar, body);
+  const handle = {
+    body,
+    open(text) {
+      title.textContent = text;
+      node.setAttribute("aria-label", text);
+      if (node.hidden && !node.classList.contains("docked")) raise(node);
+      node.hidden = false;
+    },
+    get isOpen() {
+      return !node.hidden;
+    },
+  };
+  return { node, bar, handle };
+}
+
+/** A window beneath the tracks, which takes its room from them and so never covers one. */
+export function dockedWindow(name) {
+  const { node, handle } = framed(name, () => {});
+  node.classList.add("docked");
+  $("main").append(node);
+  return handle;
+}
+
+/** `place` holds its first CSS position and width. */
+export function createWindow(name, place, onClose = () => {}) {
+  const { node, bar, handle } = framed(name, onClose);
+  [node.onpointerdown, bar.onpointerdown] = [pin, drag];
   Object.assign(node.style, place);
   document.body.append(node);
 
@@ -26,7 +53,7 @@ export function createWindow(name, place, onClose = () => {}) {
 
   // Held by its top left corner, it grows towards the pointer when resized.
   function pin(event) {
-    raise();
+    raise(node);
     if (event.target === node) moveTo(node.offsetLeft, node.offsetTop);
   }
 
@@ -38,16 +65,5 @@ export function createWindow(name, place, onClose = () => {}) {
     bar.onlostpointercapture = () => (bar.onpointermove = null);
   }
 
-  return {
-    body,
-    open(text) {
-      title.textContent = text;
-      node.setAttribute("aria-label", text);
-      if (node.hidden) raise();
-      node.hidden = false;
-    },
-    get isOpen() {
-      return !node.hidden;
-    },
-  };
+  return handle;
 }
