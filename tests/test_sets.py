@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import norm
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics import log_loss, r2_score
+from sklearn.model_selection import cross_val_predict
 
 from vizbench import VizbenchError, sets
 
@@ -230,6 +232,83 @@ def test_degenerate_data_give_finite_answers():
     assert np.isfinite([value for name, value in row.items() if name != "set"]).all()
 
 
+def league(n_teams, games, seed=0):
+    """Teams of five whose strength lies in their members' hidden talent, and in no feature."""
+    rng = np.random.default_rng(seed)
+    members = [
+        {"member": f"m{n}", "a": a, "b": b}
+        for n, (a, b) in enumerate(rng.normal(size=(5 * n_teams, 2)))
+    ]
+    seats = [{"set": f"t{n // 5:03}", "member": row["member"]} for n, row in enumerate(members)]
+    strength = rng.normal(size=n_teams)
+    outcomes = [
+        {"set": f"t{team:03}", "score": strength[team] + rng.normal()}
+        for team in range(n_teams)
+        for _ in range(games)
+    ]
+    return {"members": members, "sets": seats, "outcomes": outcomes}, strength
+
+
+def test_well_observed_sets_are_known_and_new_ones_are_not_vouched_for(capsys):
+    tables, strength = league(150, 20)
+    model = sets.fit(**tables, steps=20)
+    assert "explains little of score" in capsys.readouterr().err
+    assert abs(model.held_out.r2["score"].model) < 0.05
+    known = sets.predict(model, sets=tables["sets"])
+    assert np.corrcoef(column(known, "score"), strength)[0, 1] > 0.95
+    strangers = [row | {"member": f"new {row['member']}"} for row in tables["members"][:5]]
+    (new,) = sets.predict(model, sets=[r | {"set": "x"} for r in strangers], members=strangers)
+    assert known[0]["score_sd"] == pytest.approx(1, abs=0.1)
+    assert new["score_sd"] == pytest.approx(2**0.5, abs=0.15)
+
+
+def test_the_stated_fit_is_that_of_sets_kept_back_beside_ridge_regression(model):
+    def mean_features(seats):
+        sums = {}
+        for seat in seats:
+            features = list(WORLD.members[int(seat["member"][1:])].values())[1:]
+            sums[seat["set"]] = sums.get(seat["set"], 0) + seat["weight"] * np.array([1, *features])
+        return [total[1:] / total[0] for total in sums.values()]
+
+    stated, later = model.held_out.r2["score"], part(WORLD.sets, later=True)
+    truth = column(part(WORLD.outcomes, later=True), "score")
+    predicted = column(sets.predict(model, sets=later), "score")
+    assert stated.model == pytest.approx(r2_score(truth, predicted), abs=0.08)
+    scores = column(part(WORLD.outcomes), "score")
+    by_ridge = cross_val_predict(RidgeCV(), mean_features(part(WORLD.sets)), scores)
+    assert stated.baseline == pytest.approx(r2_score(scores, by_ridge), abs=0.03)
+    assert not model.warnings(of_map=True)
+
+
+def test_what_only_a_combination_of_roles_causes_is_learned():
+    rng, seats, outcomes = np.random.default_rng(0), [], []
+    for number in range(200):
+        roles = ["a", *("b" * (number % 2)), *("c" * (number // 2 % 2))]
+        for role, member in zip(roles, rng.choice(120, 3, replace=False), strict=False):
+            seats.append({"set": f"s{number:03}", "member": f"m{member:05}", "role": role})
+        outcomes.append({"set": f"s{number:03}", "cost": (len(roles) == 3) + rng.normal(0, 0.3)})
+    model = sets.fit(members=WORLD.members, sets=seats, outcomes=outcomes, steps=10)
+    by_kind = column(sets.predict(model, sets=seats), "cost").reshape(-1, 4).mean(0)
+    assert by_kind == pytest.approx([0, 0, 0, 1], abs=0.15)
+
+
+def test_suggestions_come_best_first_and_say_when_they_miss(model, capsys):
+    found = sets.suggest(model, want={"score": "max"}, count=4)
+    assert list(column(found, "score")) == sorted(column(found, "score"), reverse=True)
+    assert found[0]["meets_goal"] and "misses" not in capsys.readouterr().err
+    assert not sets.suggest(model, want={"score": 5}, count=1)[0]["meets_goal"]
+    assert "where the goal is 5" in " ".join(capsys.readouterr().err.split())
+
+
+def test_nba_teams_of_a_whole_season_are_told_apart(shared_data):
+    nba = runpy.run_path(BENCHMARKS / "nba.py")
+    season = nba["season"](shared_data / "teams" / "nba_2014_15_box_scores.csv", "9999")
+    tables = nba["whole_teams"](season)
+    rows = sets.predict(sets.fit(**tables, steps=20), sets=tables["sets"])
+    real = nba["mean_margins"](tables["outcomes"])
+    assert np.corrcoef(column(rows, "margin"), [real[row["set"]] for row in rows])[0, 1] > 0.9
+
+
 def test_later_nba_winners_are_predicted(shared_data):
     prepare = runpy.run_path(BENCHMARKS / "nba.py")["season"]
     season = prepare(shared_data / "teams" / "nba_2014_15_box_scores.csv")
@@ -240,5 +319,5 @@ def test_later_nba_winners_are_predicted(shared_data):
     won = column(games, "margin") > 0
     assert len(games) == 356
     # Rounding differs between CPUs and acts like another seed, so these leave room.
-    assert np.mean((chances > 0.5) == won) > 0.66
-    assert log_loss(won, chances) < 0.62
+    assert np.mean((chances > 0.5) == won) > 0.68
+    assert log_loss(won, chances) < 0.58

@@ -1,5 +1,6 @@
 """Outlier displays as sets."""
 
+import base64
 from collections import Counter
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 
 import vizbench
 from vizbench import VizbenchError, sets
+from vizbench.sets.pictures import display_picture
+from vizbench.store import png
 from vizbench.store.dataset import Dataset
 from vizbench.techniques.grid import PALETTES, SHAPES
 
@@ -59,10 +62,20 @@ def test_stimuli_are_measured_from_the_pictures(trained):
     assert features["triangle #d95f02"][4] < features["diamond #d95f02"][4]
 
 
-def test_suggested_displays_have_one_unique_outlier(trained):
+def test_a_display_is_drawn_again_as_the_run_saw_it(trained):
+    dataset, _, model = trained
+    name = f"grid {dataset.rows('test')['id'][3]}"
+    address = display_picture(model.data, model.data.sets[name], name)
+    drawn = png.decode(base64.b64decode(address.partition(",")[2]))
+    assert np.array_equal(drawn, png.decode(dataset.pngs("grid", "test")[3]))
+
+
+def test_suggested_displays_fill_the_grid_and_have_one_unique_outlier(trained):
     for row in sets.suggest(trained[2], want={"loss": "min"}, size=5, count=2):
         assert len({seat["member"] for seat in row["members"]}) == 5
         assert [seat["weight"] for seat in row["members"] if seat["role"] == "outlier"] == [1]
+        *distractors, outlier = (seat["weight"] for seat in row["members"])
+        assert (sum(distractors), outlier) == (63, 1) and min(distractors) >= 2
 
 
 def test_two_palettes_share_a_map_but_never_a_suggested_display(trained, tmp_path):

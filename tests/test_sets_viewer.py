@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from vizbench import sets
 from vizbench.sets.viewer.routes import viewer_app
+from vizbench.sets.viewer.scene import Scene, Selection
 from vizbench.sets.viewer.surfaces import GRID
 from vizbench.web.server import running
 
@@ -74,6 +75,30 @@ def test_a_member_leads_to_the_sets_that_use_its_kind(client):
     assert distances[[index for index, _ in member["users"]]].mean() < 0.5 * distances.mean()
 
 
+def test_observed_results_follow_the_opponent_and_leave_a_changed_line_up(client, model):
+    name, opponent = model.data.observations[0].names
+    own = [seen for seen in model.data.observations if seen.names[0] == name]
+    against = [seen.values for seen in own if seen.names[1] == opponent]
+    observed = view(client, set=name, opponent=opponent)["observed"]
+    assert (observed["count"], observed["inAll"]) == (len(against), len(own)) != (len(own),) * 2
+    assert observed["means"] == pytest.approx(np.mean(against, 0))
+    dots = view(client, layers={"set": "observed"})["surfaces"]["set"]["dots"]
+    assert dots[int(name[1:])] == pytest.approx(np.mean([seen.values[0] for seen in own]))
+
+    changed = view(client, set=name, lineup=seats_of(STRONG)[:3])
+    (row,) = sets.predict(model, sets=seats_of(STRONG)[:3])
+    assert changed["observed"] is None
+    assert changed["divergence"] == pytest.approx(row["divergence"], abs=1e-4)
+
+
+def test_a_rare_outcome_is_not_stretched_over_the_colours():
+    rare = [{"set": row["set"], "error": n == 7} for n, row in enumerate(WORLD.outcomes)]
+    scene = Scene(sets.fit(**WORLD.tables | {"outcomes": rare}, steps=0))
+    surface = scene.view(Selection())["surfaces"]["set"]
+    assert np.ptp(surface["values"]) < 0.3 * np.ptp(surface["range"])
+    assert "The map explains little of error" in scene.overview()["fits"][0]["warnings"][-1]
+
+
 @pytest.mark.parametrize(
     "selection",
     [
@@ -110,7 +135,7 @@ def test_exploring_in_a_browser(page, model):
         click("set", STRONG)
         expect(prediction).to_contain_text(STRONG)
         assert not {picture("member"), picture("opponent")} & set(before)
-        expect(page.locator("#lineup input")).to_have_count(len(seats_of(STRONG)))
+        expect(page.locator("#seats input")).to_have_count(len(seats_of(STRONG)))
 
         newcomer, unmoved = seats_of(WEAK)[0]["member"], picture("set")
         page.get_by_label("Member 1", exact=True).fill(newcomer)
@@ -134,3 +159,39 @@ def test_exploring_in_a_browser(page, model):
         assert page.locator("img").count() == 0
         page.click("#clear")
         expect(prediction).to_contain_text("the average set")
+
+
+def test_finding_typing_wishing_and_reloading(page, model):
+    def enter(label, text):
+        page.get_by_label(label, exact=True).fill(text)
+        page.keyboard.press("Enter")
+
+    seats, first, second = page.locator("#seats input"), *seats_of(WEAK)[:2]
+    with running(viewer_app(model)) as address:
+        page.goto(address)
+        expect(page.locator("#fit")).to_contain_text(f"R² {model.held_out.r2['lead'].model:.2f}")
+        enter("Find set", STRONG[:-1].upper())
+        page.get_by_role("button", name=STRONG).click()
+        expect(page.locator("#observed")).to_contain_text("Observed")
+
+        held = []
+        page.route("**/api/view", lambda route: held.append(route), times=1)
+        enter("Member 1", first["member"][1:])
+        page.get_by_label("Member 2", exact=True).fill(second["member"])
+        held.pop().continue_()  # the first swap's answer comes while the second name is typed
+        expect(page.locator("#observed")).to_be_empty()
+        page.keyboard.press("Enter")
+        page.wait_for_function("name => location.hash.includes(name)", arg=second["member"])
+        page.reload()
+        for place, seat in enumerate((first, second)):
+            expect(seats.nth(place)).to_have_value(seat["member"])
+        expect(page.locator("#divergence")).to_be_visible()
+
+        page.click("#clear")
+        weak = sorted(seat["member"] for seat in seats_of(WEAK))[:4]
+        page.get_by_label("Available").fill(f"{weak[0]}, {weak[1].upper()}\n{weak[2]}\n{weak[3]}")
+        page.get_by_label("Size").fill("3")
+        enter("Wanted lead", "max")
+        expect(page.locator("#missed")).to_contain_text("misses the goal")
+        expect(seats).to_have_count(3)
+        assert {box.input_value() for box in seats.all()} < set(weak)

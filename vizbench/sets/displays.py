@@ -115,8 +115,7 @@ def _difficulty(runs: Sequence[Run], outcomes: Sequence[str]) -> dict[str, tuple
     """Each display's share of answers that are wrong or missing, and perhaps its mean loss."""
     scores = defaultdict(list)
     for table in (run.table(PREDICTIONS) for run in runs):
-        right = (table["prediction"] == table["label"]) & table.get("answered", True)
-        columns = table | {"error": ~right}
+        columns = table | {"error": table["prediction"] != table["label"]}
         for name, *score in zip(table["id"], *(columns[o] for o in outcomes), strict=True):
             scores[name].append(score)
     return {name: tuple(np.mean(own, 0, float).tolist()) for name, own in scores.items()}

@@ -25,9 +25,9 @@ class HeldOut(BaseModel):
     def statement(self, outcome: str) -> str:
         fit = self.r2[outcome]
         return (
-            f"{outcome}: R² {fit.model:.2f} on {self.sets:,} held-out sets, and {fit.map:.2f} by "
+            f"{outcome}: R² {fit.model:z.2f} on {self.sets:,} held-out sets, and {fit.map:z.2f} by "
             f"the map alone. Linear regression on the members' mean features has "
-            f"{fit.baseline:.2f}, and the mean 0."
+            f"{fit.baseline:z.2f}, and the mean 0."
         )
 
     def doubt(self, outcome: str) -> str | None:
@@ -36,7 +36,7 @@ class HeldOut(BaseModel):
         if fit.model < LITTLE:
             return (
                 f"The model explains little of {outcome} for new sets (held-out R² "
-                f"{fit.model:.2f}). Take predictions and suggestions as weak hints."
+                f"{fit.model:z.2f}). Take predictions and suggestions as weak hints."
             )
         if fit.model < fit.baseline - CLEARLY_WORSE:
             return (
@@ -51,5 +51,5 @@ class HeldOut(BaseModel):
             return None
         return (
             f"The map explains little of {outcome}: sets that lie close together may differ "
-            "widely. Go by each set's own prediction, not by the colour beneath it."
+            "widely, whatever the colour beneath them."
         )

@@ -30,7 +30,9 @@ class Makeup(NamedTuple):
     """A row for each line-up."""
 
     shares: csr_array
-    """Of each member in each role."""
+    """Of each fitted member in each role."""
+    concentrations: Tensor
+    """The sum of the squared shares, newcomers' too."""
     means: Tensor
     """Of the members' features, in each role."""
     spreads: Tensor
@@ -65,6 +67,7 @@ class Roster:
         roles = np.column_stack([own.sum(1) for own in by_role])
         return Makeup(
             shares[:, : self._fitted * n_roles],
+            torch.from_numpy((shares * shares).sum(1)),
             torch.from_numpy(np.hstack(means)),
             torch.from_numpy(variances).clamp(min=0).sqrt(),
             torch.from_numpy(np.hstack([roles, roles > 0])),
@@ -124,9 +127,8 @@ class Traits:
         """Between each line-up and each landmark, and between each line-up and itself."""
         landmarks = self._landmark_makeup
         if kernel == "members":
-            shares = makeup.shares
-            products = (shares @ landmarks.shares.T).toarray()
-            return torch.from_numpy(products), torch.from_numpy((shares * shares).sum(1))
+            products = (makeup.shares @ landmarks.shares.T).toarray()
+            return torch.from_numpy(products), makeup.concentrations
         ours, theirs = _standardised(*(_description(kernel, m) for m in (makeup, landmarks)))
         if kernel == "features":
             return ours @ theirs.T, ours.square().sum(1)

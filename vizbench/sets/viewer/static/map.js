@@ -4,6 +4,7 @@ const RELIEF_PIXELS = 440;
 const MARGIN = 0.03;
 const REACH = 7;
 const [MOST_LABELLED, MOST_LETTERS] = [40, 180];
+const MOST_OUTLINED = 3000;
 const INK = "#1d2530";
 
 const layer = (size) => Object.assign(document.createElement("canvas"), { width: size, height: size });
@@ -11,19 +12,22 @@ const layer = (size) => Object.assign(document.createElement("canvas"), { width:
 export class TopographicMap {
   constructor(canvas, { positions, names, glyphs }) {
     Object.assign(this, { canvas, positions, names, glyphs, relief: layer(RELIEF_PIXELS), marks: {} });
+    // A few items gather in the middle, and then the empty rim is left out.
+    const furthest = positions.reduce((most, [x, y]) => Math.max(most, Math.abs(x), Math.abs(y)), 0);
+    this.extent = furthest > 0.6 ? 1 : Math.max(1.25 * furthest, 0.3);
     new ResizeObserver(() => this.draw()).observe(canvas);
   }
 
   toPixels([x, y]) {
     const size = this.canvas.clientWidth;
-    return [x, -y].map((part) => size * (0.5 + part * (0.5 - MARGIN)));
+    return [x, -y].map((part) => size * (0.5 + (part / this.extent) * (0.5 - MARGIN)));
   }
 
   /** The point under the pointer, and the index of the item there or -1. */
   under({ offsetX, offsetY }) {
     const size = this.canvas.clientWidth;
-    const [x, y] = [offsetX / size - 0.5, 0.5 - offsetY / size].map((part) => part / (0.5 - MARGIN));
-    let [index, least] = [-1, (REACH / (size / 2)) ** 2];
+    const [x, y] = [offsetX / size - 0.5, 0.5 - offsetY / size].map((part) => (part * this.extent) / (0.5 - MARGIN));
+    let [index, least] = [-1, ((REACH * this.extent) / (size / 2)) ** 2];
     this.positions.forEach((at, n) => {
       const distance = (at[0] - x) ** 2 + (at[1] - y) ** 2;
       if (distance < least) [index, least] = [n, distance];
@@ -38,8 +42,10 @@ export class TopographicMap {
     if (!values) return pen.fillRect(0, 0, RELIEF_PIXELS, RELIEF_PIXELS);
     const heights = Float32Array.from(values, (value) => Math.min(scale.share(value) * BANDS, BANDS - 0.01));
     const palette = Array.from({ length: BANDS }, (_, band) => scale.rgb((band + 0.5) / BANDS));
-    const places = Float32Array.from({ length: RELIEF_PIXELS }, (_, pixel) =>
-      Math.min(Math.max((pixel / RELIEF_PIXELS - MARGIN) / (1 - 2 * MARGIN), 0), 0.9999) * (side - 1));
+    const places = Float32Array.from({ length: RELIEF_PIXELS }, (_, pixel) => {
+      const share = 0.5 + (this.extent * (pixel / RELIEF_PIXELS - 0.5)) / (1 - 2 * MARGIN);
+      return Math.min(Math.max(share, 0), 0.9999) * (side - 1);
+    });
     const image = pen.createImageData(RELIEF_PIXELS, RELIEF_PIXELS);
     const [pixels, above, across] = [image.data, new Uint8Array(RELIEF_PIXELS), new Float32Array(side)];
     for (let row = 0, at = 0; row < RELIEF_PIXELS; row++) {
@@ -67,7 +73,7 @@ export class TopographicMap {
     const pen = dots.getContext("2d", { willReadFrequently: true });
     pen.scale(pixels / this.canvas.clientWidth, pixels / this.canvas.clientWidth);
     const room = this.canvas.clientWidth / Math.sqrt(this.positions.length);
-    const radius = Math.min(Math.max(room / (this.colours ? 4 : 8), this.colours ? 1.8 : 0.7), this.colours ? 7 : 5);
+    const radius = Math.min(Math.max(room / (this.colours ? 4 : 8), this.colours ? 2.2 : 0.7), this.colours ? 6 : 5);
     const order = [...this.positions.keys()];
     if (this.heights) order.sort((a, b) => this.heights[a] - this.heights[b]);
     for (const n of order) {
@@ -78,21 +84,21 @@ export class TopographicMap {
       }
       circle(pen, [x, y], radius);
       Object.assign(pen, { fillStyle: this.colours?.[n] ?? "rgb(29 37 48 / 55%)", strokeStyle: INK, lineWidth: radius / 8 }).fill();
-      if (this.colours && radius > 2) pen.stroke();
+      if (this.colours && order.length <= MOST_OUTLINED) pen.stroke();
     }
     if (this.names.length <= MOST_LABELLED && this.names.join("").length <= MOST_LETTERS) this.label(pen);
     return dots;
   }
 
-  /** Names go beside their dots, where no other name is. */
+  /** Names go beside their dots, where no other name or dot is. */
   label(pen) {
-    const taken = [];
+    const taken = this.positions.map((at) => this.toPixels(at)).map(([x, y]) => [x - 5, x + 5, y]);
     pen.font = "12px system-ui, sans-serif";
     this.positions.forEach((at, n) => {
       const [[x, y], { width }] = [this.toPixels(at), pen.measureText(this.names[n])];
       const isFree = (left) => left >= 0 && left + width <= this.canvas.clientWidth &&
-        taken.every(([from, to, height]) => left > to || left + width < from || Math.abs(y - height) > 12);
-      const left = [x + 10, x - 10 - width].find(isFree);
+        taken.every(([from, to, height]) => left > to || left + width < from || Math.abs(y - height) > 10);
+      const left = [x + 9, x - 9 - width].find(isFree);
       if (left === undefined) return;
       taken.push([left, left + width, y]);
       write(pen, this.names[n], INK, 12, "left", left, y);
