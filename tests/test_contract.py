@@ -9,8 +9,9 @@ import pytest
 
 import vizbench
 from vizbench.core import registry
-from vizbench.generation.drawing import paint, resolve_techniques, try_out
+from vizbench.generation.drawing import paint, resolve_techniques
 from vizbench.generation.sampling import instances_table, plan_source
+from vizbench.generation.trials import try_out
 from vizbench.store.suite import Suite
 from vizbench.store.zoo import zoo_runs
 

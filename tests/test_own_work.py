@@ -50,7 +50,7 @@ def test_the_example_task_is_balanced_learned_and_reported(cli, tmp_path):
     assert "accuracy" not in {row["metric"] for row in labels}
     checks = cli("verify", tmp_path / "dataset", "--task", task).out
     assert "balanced in every split" in checks and "All 1,000 labels" in checks
-    assert "-t scatter=correlation.py:scatter" in (tmp_path / "paper" / "methods.txt").read_text()
+    assert "correlation.py:scatter" in (tmp_path / "paper" / "methods.txt").read_text()
 
 
 def test_the_example_image_folder_makes_the_round_trip(cli, tmp_path, monkeypatch):
@@ -67,9 +67,9 @@ def test_the_example_image_folder_makes_the_round_trip(cli, tmp_path, monkeypatc
     lost, small = sorted((tmp_path / "arcs").iterdir())[:2]
     kept = {path: path.read_bytes() for path in (lost, small)}
     lost.unlink()
-    Image.new("L", (10, 10)).save(small)
+    small.write_text("no picture")
     error = cli(*command, code=2).err
-    assert f"missing: {lost.name}" in error and f"{small.name} (10 × 10)" in error
+    assert f"missing: {lost.name}" in error and f"unreadable: {small.name}" in error
     assert not (tmp_path / "out" / "runs").exists()
 
     for path, content in kept.items():
@@ -95,39 +95,6 @@ def test_an_installed_package_adds_a_technique(cli, tmp_path, monkeypatch):
     data = vizbench.generate(PATHS, "plain", size=30, out=tmp_path / "data")
     black = (png.decode(data.pngs("plain", "train")[0]) == 0).sum()
     assert black == 2 * len(next(data.instances()).edges)
-
-
-def test_a_failing_draw_names_the_instance_and_keeps_finished_shards(cli, tmp_path):
-    file = tmp_path / "fragile.py"
-    file.write_text(
-        "from vizbench.techniques.matrix import matrix\n"
-        "calls = []\n"
-        "def draw(graph, size):\n"
-        "    calls.append(1)\n"
-        "    print('chatter')\n"
-        "    if len(calls) == 250:\n"
-        "        raise KeyError('my bug')\n"
-        "    return matrix(graph, size)\n"
-    )
-    command = ["generate", PATHS, "-t", f"{file}:draw", "--size", 300, "--workers", 1]
-    error = cli(*command, "--out", tmp_path / "data", code=2).err.split("Error: ", 1)[1]
-    assert 'fragile.py", line 7, in draw' in error and "technique.py" not in error
-    resumed = cli(*command, "--out", tmp_path / "data", "--json")
-    assert resumed.err.count("chatter") == 24 + 100
-    assert (
-        vizbench.generate(PATHS, "matrix", size=300, out=tmp_path / "data").rows("train")["id"][225]
-        in error
-    )
-
-
-def test_an_edited_plug_in_is_never_mistaken_for_its_old_pictures(tmp_path):
-    file = tmp_path / "mine.py"
-    code = "from vizbench.techniques.matrix import matrix\ndraw = lambda g, size: matrix(g, size)"
-    file.write_text(code)
-    vizbench.generate(PATHS, f"{file}:draw", size=30, out=tmp_path / "data")
-    file.write_text(code + ".T[::-1]")
-    with pytest.raises(vizbench.VizbenchError, match="source changed"):
-        vizbench.generate(PATHS, f"{file}:draw", size=30, out=tmp_path / "data")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 import vizbench
-from vizbench.core.pixels import as_pixels
+from vizbench.core.pictures import as_pixels
 from vizbench.core.streams import keyed_bits
 from vizbench.graphs.louvain import louvain
 from vizbench.store import png
@@ -81,7 +81,7 @@ def test_png_agrees_with_pillow_both_ways(shape):
 def black_left_half():
     mask = np.zeros((32, 32), bool)
     mask[:, :16] = True
-    figure = Figure(figsize=(3, 2), facecolor="none")
+    figure = Figure(figsize=(3, 3), facecolor="none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), frameon=False, xticks=[], yticks=[])
     axes.axvspan(0, 0.5, color="black", linewidth=0)
     transparent = np.zeros((32, 32, 4), np.uint8)
@@ -108,7 +108,11 @@ def test_every_kind_of_picture_comes_out_as_it_looks(kind):
 
 @pytest.mark.parametrize(
     ("picture", "message"),
-    [(None, "returned NoneType"), (np.ones((9, 9)), "32 × 32"), (np.eye(32) * -3.0, "Scale them")],
+    [
+        (None, "returned NoneType"),
+        (np.ones((3, 9, 9)), "channels"),
+        (np.eye(32) * -3.0, "Scale them"),
+    ],
 )
 def test_what_is_no_picture_is_refused(picture, message):
     with pytest.raises(vizbench.VizbenchError, match=message):

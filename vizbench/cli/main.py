@@ -1,5 +1,6 @@
 """The `vizbench` command."""
 
+import io
 import sys
 from contextlib import redirect_stdout
 from typing import Annotated
@@ -10,6 +11,7 @@ import vizbench
 from vizbench.cli import clusters, datasets, hub, leaderboard, output, runs, sets, study, tracks
 from vizbench.core.errors import VizbenchError
 from vizbench.execution.garbage import collect_rarely
+from vizbench.execution.watching import slow_steps_noted
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -57,13 +59,17 @@ def _before_any_command(
     """Find out which drawing makes a task easier, and where, before any user study."""
     output.results_stream = sys.stdout
     if not {"-h", "--help"} & set(sys.argv):
+        output.reserve_stdout()
         context.with_resource(redirect_stdout(sys.stderr))
 
 
 def main() -> None:
     collect_rarely()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        app()
+        with slow_steps_noted():
+            app()
     except VizbenchError as error:
         _fail(str(error))
     except OSError as error:

@@ -1,6 +1,9 @@
 """Printing a command's result on stdout."""
 
+import faulthandler
 import json
+import os
+import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -10,6 +13,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on s
 
 results_stream: Any = None
 """Where results go while stdout is lent to stderr, so that plug-ins cannot print into them."""
+
+
+def reserve_stdout() -> None:
+    """Send to stderr what compiled code and subprocesses print too, until the process ends."""
+    global results_stream
+    if sys.stdout and sys.stdout is sys.__stdout__ and sys.__stderr__:
+        results_stream = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace")
+        os.dup2(2, 1)
+        faulthandler.enable(sys.__stderr__)  # names a user's file that crashes as it is loaded
 
 
 def emit(as_json: bool, data: dict[str, Any], text: str) -> None:

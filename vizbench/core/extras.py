@@ -5,7 +5,12 @@ from importlib.util import find_spec
 
 from vizbench.core.errors import VizbenchError
 
-MODULES = {"cluster": ["distributed"], "evaluate": ["evaluate"], "explore": ["fastapi", "uvicorn"]}
+MODULES = {
+    "plotly": ["kaleido"],
+    "cluster": ["distributed"],
+    "evaluate": ["evaluate"],
+    "explore": ["fastapi", "uvicorn"],
+}
 
 
 def require_extra(extra: str, feature: str) -> None:

@@ -1,9 +1,11 @@
 """Paths as stored files give them: never absolute, since that would tell the user's name."""
 
 import os
+import re
 from pathlib import Path, PurePath
 from typing import Any
 
+PATH_IN_SPEC = re.compile(r"(?:^|(?<==)|(?<=^images:))(?:/|[A-Za-z]:[/\\])[^:,]+")
 SHALLOWEST_SHARED_FOLDER = 3
 """Counted in parts, as in /home/ada. The way up from below that would spell the name again."""
 
@@ -34,6 +36,11 @@ def portable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [portable(item) for item in value]
     return portable_path(value) if _is_path(value) else value
+
+
+def portable_spec(spec: str) -> str:
+    """The text that names a technique, with every absolute path in it made portable."""
+    return PATH_IN_SPEC.sub(lambda found: portable(found[0]), spec)
 
 
 def without_paths(text: str, values: Any) -> str:

@@ -1,37 +1,26 @@
-"""Whatever a technique returns, as the 8-bit grey or RGB pixels that a person would see."""
-
-import sys
-from pathlib import Path
-from typing import Any
+"""Arrays and images as the 8-bit grey or RGB pixels that a person would see."""
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from vizbench.core.canvas import Canvas
 from vizbench.core.errors import VizbenchError
 
 Pixels = NDArray[np.uint8]
 """Height × width for grey, height × width × 3 for colour."""
 
 DIMMEST_BYTE_SCALE = 32
+FAINTEST_CONTRAST = 8
+MARGIN_SHARE = 0.03
 
 
-def as_pixels(picture: Any, size: int) -> Pixels:
-    if isinstance(picture, Image.Image):
-        array = _from_image(picture)
-    elif isinstance(picture, np.ndarray):
-        array = picture
-    elif figure := _matplotlib_figure(picture):
-        array = _from_figure(figure, size)
-    else:
+def pixels_of(picture: Image.Image | NDArray) -> Pixels:
+    array = _from_image(picture) if isinstance(picture, Image.Image) else picture
+    if array.ndim < 2 or not array.size or array.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
         raise VizbenchError(
-            f"it returned {type(picture).__name__}. Return a Pillow image, a NumPy array or a "
-            "matplotlib figure."
-        )
-    if array.shape[:2] != (size, size) or array.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
-        raise VizbenchError(
-            f"the picture has shape {array.shape}. It must be {size} × {size} pixels, with any "
-            "channels last; `draw` receives that number as `size`."
+            f"the picture has shape {array.shape}. It must be height × width, with any channels "
+            "last."
         )
     pixels = array if array.dtype == np.uint8 else _to_bytes(array)
     if pixels.shape[2:] in ((2,), (4,)):
@@ -39,16 +28,36 @@ def as_pixels(picture: Any, size: int) -> Pixels:
     return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
 
 
-def read_pixels(path: Path, size: int) -> Pixels:
-    try:
-        with Image.open(path) as image:
-            return as_pixels(image, size)
-    except OSError as error:
-        raise VizbenchError(f"cannot read {path}: {error}.") from None
-
-
 def as_rgb(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
+
+
+def is_blank(pixels: Pixels) -> bool:
+    channels = np.atleast_3d(pixels).transpose(2, 0, 1)
+    return all(np.ptp(channel) < FAINTEST_CONTRAST for channel in channels)
+
+
+def background_of(pixels: Pixels) -> Pixels:
+    """The commonest colour near the edges, in a band wide enough that a frame does not win."""
+    band = max(3, round(MARGIN_SHARE * min(pixels.shape[:2])))
+    sides = (pixels[:band], pixels[-band:], pixels[:, :band], pixels[:, -band:])
+    margin = np.concatenate([np.atleast_3d(side).reshape(-1, pixels[0, 0].size) for side in sides])
+    packed = margin.astype(np.int32) @ (256 ** np.arange(margin.shape[1], dtype=np.int32))
+    values, counts = np.unique(packed, return_counts=True)
+    return margin[np.argmax(packed == values[counts.argmax()])].reshape(pixels.shape[2:])
+
+
+def padded(pixels: Pixels, canvas: Canvas) -> Pixels:
+    """In the middle of the canvas, on the picture's own background."""
+    height, width = pixels.shape[:2]
+    if (width, height) == canvas:
+        return pixels
+    page = np.empty((canvas.height, canvas.width, *pixels.shape[2:]), np.uint8)
+    page[0] = background_of(pixels)
+    page[1:] = page[0]
+    top, left = (canvas.height - height) // 2, (canvas.width - width) // 2
+    page[top : top + height, left : left + width] = pixels
+    return page
 
 
 def _from_image(image: Image.Image) -> NDArray:
@@ -60,24 +69,6 @@ def _from_image(image: Image.Image) -> NDArray:
     else:
         mode = image.mode if image.mode in ("I", "F") else "L" if grey else "RGB"
     return np.asarray(image if image.mode == mode else image.convert(mode))
-
-
-def _matplotlib_figure(picture: Any) -> Any:
-    figure = getattr(picture, "figure", None)  # axes lead to their figure, a figure to itself
-    return figure if hasattr(figure, "savefig") else None
-
-
-def _from_figure(figure: Any, size: int) -> NDArray:
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close(figure)  # or pyplot would keep every figure of the dataset alive
-    inches = min(figure.get_size_inches())
-    figure.set_size_inches(inches, inches, forward=False)
-    figure.set_dpi((size + 1e-6) / inches)  # the canvas rounds down
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())
 
 
 def _to_bytes(array: NDArray) -> Pixels:

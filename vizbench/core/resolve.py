@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -9,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from vizbench.core import registry
+from vizbench.core.canvas import Canvas
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.instances import Graph
-from vizbench.core.plugins import blamed_on, code_digest, spec_in_file
-from vizbench.core.registry import Found
+from vizbench.core.paths import portable, portable_folder, without_paths
+from vizbench.core.plugins import Bound, Plugin, blamed_on, code_digest, spec_in_file
+from vizbench.core.registry import Found, at_home
 from vizbench.core.specs import (
     Options,
     changed,
@@ -21,8 +24,10 @@ from vizbench.core.specs import (
     split_spec,
     typed_options,
 )
+from vizbench.core.styles import Style
 from vizbench.core.task import Task
 from vizbench.core.technique import (
+    PICTURE_SUFFIXES,
     Technique,
     TechniqueInfo,
     description_of,
@@ -35,7 +40,6 @@ TechniqueLike = str | Callable[..., Any]
 TechniquesLike = TechniqueLike | Sequence[TechniqueLike] | Mapping[str, TechniqueLike]
 
 EDITIONS = ("standard", "paper")
-PIXEL_RANGE = range(32, 2049)
 ALIASED = re.compile(r"(?P<alias>[^:=/\\]+)=(?P<spec>.+)")
 CONFIG_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}")
 RESERVED_CONFIGS = ("instances", "card", "readme.md", "vizbench.json")
@@ -63,17 +67,31 @@ def resolve_task(
     pixels = given.pop("pixels", None)
     supplied = {k: v for k, v in {"edition": edition, "graphs": graphs or {}}.items() if k in takes}
     options = changed(typed_options(found.name, make, given, supplied), option_defaults(make))
-    with blamed_on(f"Setting up {found.name}"):
+    with blamed_on(f"Setting up {found.name}"), at_home(found.home):
         built = make(**supplied, **options)
     if not isinstance(built, Task):
         raise _not_a_task(found)
-    if pixels is not None and pixels != str(built.pixels):
-        if not pixels.isdecimal() or int(pixels) not in PIXEL_RANGE:
-            limits = f"{PIXEL_RANGE[0]} to {PIXEL_RANGE[-1]}"
-            raise VizbenchError(f"pixels={pixels} is not a whole number from {limits}.")
-        options["pixels"] = int(pixels)
-        built = replace(built, pixels=int(pixels))
-    return built, found, options
+    if pixels is not None and (canvas := Canvas.of(pixels)) != Canvas.of(built.pixels):
+        options["pixels"] = canvas.option
+        built = replace(built, pixels=canvas.option)
+    if isinstance(found.home, Plugin):
+        built = _bound_to(found.home, built)
+    if (question := without_paths(built.question, options)) != built.question:
+        built = replace(built, question=question)
+    return built, found, portable(options)
+
+
+def _bound_to(plugin: Plugin, task: Task) -> Task:
+    def bound(function: Any) -> Any:
+        return Bound(plugin, function) if callable(function) else function
+
+    return replace(
+        task,
+        sample=bound(task.sample),
+        answer=bound(task.answer),
+        parameters=bound(task.parameters),
+        techniques=[bound(technique) for technique in task.techniques],
+    )
 
 
 def _not_a_task(found: Found) -> VizbenchError:
@@ -102,24 +120,34 @@ def resolve_technique(
         name, given = split_spec(technique)
         found = registry.find("technique", name)
     else:
-        name = _name_of(technique)
-        found, given = Found(technique, name, name, "python", code_digest(technique)), {}
+        found, given = _passed_function(technique), {}
     draw = found.value
     if not callable(draw):
         raise VizbenchError(f"{found.reference} is not a function, so it cannot draw.")
     by_task = dict(task_options.get(found.reference, {}))
     typed = typed_options(found.name, draw, given, supplied_parameters(draw))
     options = changed(typed, option_defaults(draw) | by_task)
+    with blamed_on(f"The legend of {found.name}"), at_home(found.home):
+        legend = legend_of(draw, by_task | options)
     info = TechniqueInfo(
         reference=found.reference,
-        options=options,
+        folder=found.folder,
+        options=portable(options),
         version=description_of(draw).version,
         origin=found.origin,
         source_digest=found.source_digest,
-        legend=legend_of(draw, by_task | options),
+        legend=without_paths(legend, by_task | options),
+        comes_with_task=isinstance(technique, Bound),
     )
-    config = _config_name(alias or folder_name(found.name, options))
-    return Technique(config, info, draw, by_task | options)
+    config = _config_name(alias or folder_name(found.name, info.options))
+    return Technique(config, info, draw, by_task | options, found.home)
+
+
+def _passed_function(draw: Any) -> Found:
+    """It is drawn in the chart style that holds where it comes from."""
+    home: Plugin | Style = draw.plugin if isinstance(draw, Bound) else Style.current()
+    draw = draw.function if isinstance(draw, Bound) else draw
+    return Found(draw, _name_of(draw), _name_of(draw), "python", code_digest(draw), home=home)
 
 
 def check_distinct(configs: Sequence[str]) -> None:
@@ -133,12 +161,14 @@ def check_distinct(configs: Sequence[str]) -> None:
 def _image_folder(alias: str | None, folder: Path) -> Technique:
     if not folder.is_dir():
         raise VizbenchError(f"There is no folder {folder} to take pictures from.")
-    folder = folder.resolve()
+    above, folder = portable_folder(folder.resolve()), folder.resolve()
     content = hashlib.sha256()
-    for path in sorted(folder.glob("*.png")):
-        content.update(path.name.encode() + path.read_bytes())
+    for path in sorted(folder.iterdir()):
+        if path.suffix in PICTURE_SUFFIXES and path.is_file():
+            content.update(os.fsencode(path.name) + path.read_bytes())
     info = TechniqueInfo(
         reference=f"images:{folder.name}",
+        folder=above,
         options={},
         version=1,
         origin="images",

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from vizbench.core.errors import VizbenchError, unknown
 
 Options = dict[str, Any]
-SPEC = re.compile(r"(?P<name>.+?\.py:\w+|[^:]+)(?::(?P<options>.*))?", re.DOTALL)
+SPEC = re.compile(r"(?P<name>(?![\w-]+:[\w-]+=).+?\.py:\w+|[^:]+)(?::(?P<options>.*))?", re.DOTALL)
 LONGEST_NAME = 60
 
 

@@ -1,6 +1,5 @@
 """A Dask cluster as the executor of shard and run jobs."""
 
-import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -72,7 +71,6 @@ def _run_on_worker(
             )
     with _one_job_at_a_time:
         _listen_for_termination()
-        os.chdir(folder)
         return job(*arguments)
 
 

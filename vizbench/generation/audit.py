@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,11 @@ from PIL import Image
 
 from vizbench.core.metrics import score, skill_metric, title
 from vizbench.execution.workers import run_jobs
+from vizbench.generation.highlights import highlight_colours, highlight_distance
 from vizbench.generation.leaks import shared_images, shared_instances
+from vizbench.generation.picture_checks import picture_failures, picture_remarks
 from vizbench.store import png
-from vizbench.store.audit_record import Audit, Probe
+from vizbench.store.audit_record import Audit, Probe, ProbeSource
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import TaskInfo
 
@@ -25,6 +27,8 @@ TREES = 24
 THUMBNAIL_PIXELS = 8
 INK_LEVELS = 32
 MOST_CATEGORIES = 100
+PICTURES_FOR_COLOURS = 16
+DISTANCE_LEAF = 25
 
 
 def audit_dataset(
@@ -38,6 +42,7 @@ def audit_dataset(
     ]
     jobs += [partial(_picture_probes, dataset, config) for config in configs]
     jobs += [partial(shared_images, dataset, config) for config in configs]
+    jobs += [partial(picture_failures, dataset, config) for config in configs]
     (shared, repeated), (probes, failures, uneven), *of_pictures = run_jobs(
         jobs, workers, lambda done: None, in_process=workers == 1
     )
@@ -49,14 +54,23 @@ def audit_dataset(
     remarks = []
     if repeated > manifest.sizes["test"] / 20:
         remarks.append(f"{repeated:,} test instances repeat another, so intervals are too narrow.")
+    n = len(configs)
+    picture_probes, duplicates, faults = (
+        of_pictures[:n],
+        of_pictures[n : 2 * n],
+        of_pictures[2 * n :],
+    )
+    subjects = picture_remarks(manifest, configs)
     return Audit(
         instance_failures=failures,
-        remarks=remarks,
+        picture_failures={c: found for c, found in zip(configs, faults, strict=True) if found},
+        remarks=[*remarks, *subjects],
+        subjects=subjects,
         metric=task.metric,
         skill_metric=skill_metric(task.metric),
-        probes=[*probes, *chain(*of_pictures[: len(configs)])],
+        probes=[*probes, *chain(*picture_probes)],
         balanced=not uneven,
-        duplicate_images=dict(zip(configs, of_pictures[len(configs) :], strict=True)),
+        duplicate_images=dict(zip(configs, duplicates, strict=True)),
         duplicate_instances=shared,
     )
 
@@ -119,19 +133,40 @@ def _picture_probes(dataset: Dataset, config: str) -> list[Probe]:
             image = Image.fromarray(png.decode(stored))
             image = image if image.mode == mode else image.convert(mode)
             inks.append(np.reshape(image.histogram(), (-1, 256 // INK_LEVELS)).sum(axis=1))
-            thumbnails.append(np.asarray(image.reduce(-(-image.width // THUMBNAIL_PIXELS))).ravel())
+            factors = (-(-image.width // THUMBNAIL_PIXELS), -(-image.height // THUMBNAIL_PIXELS))
+            thumbnails.append(np.asarray(image.reduce(factors)).ravel())
     task = dataset.manifest.task
     known, held_out = (
         dataset.rows(split, ["label"])["label"][:limit] for split, limit in PICTURE_ROWS.items()
     )
-    sources: dict[Literal["ink", "thumbnail"], list[NDArray]] = {
+    sources: dict[ProbeSource, list[NDArray]] = {
         "ink": inks,
         "thumbnail": thumbnails,
     }
     return [
         _probe(task, source, config, held_out, _forest(task, np.array(features), known, leaf=2))
         for source, features in sources.items()
-    ]
+    ] + _distance_probe(dataset, config)
+
+
+def _distance_probe(dataset: Dataset, config: str) -> list[Probe]:
+    """From how far apart two highlighted nodes are drawn and the node count, if there are two."""
+    manifest = dataset.manifest
+    if manifest.instance_type != "graph" or len(next(dataset.instances()).highlight) != 2:
+        return []
+    first = dataset.pngs(config, "train", PICTURES_FOR_COLOURS)
+    if not (colours := highlight_colours([png.decode(stored) for stored in first])):
+        return []
+    features, labels = [], []
+    for split, limit in PICTURE_ROWS.items():
+        rows = dataset.rows(split, ["label", "n_nodes"])
+        labels.append(rows["label"][:limit])
+        for stored, n_nodes in zip(
+            dataset.pngs(config, split, limit), rows["n_nodes"], strict=False
+        ):
+            features.append((highlight_distance(png.decode(stored), colours), n_nodes))
+    guesses = _forest(manifest.task, np.array(features), labels[0], leaf=DISTANCE_LEAF)
+    return [_probe(manifest.task, "highlight distance", config, labels[1], guesses)]
 
 
 def _forest(task: TaskInfo, features: NDArray, known: NDArray, leaf: int) -> NDArray:
@@ -151,7 +186,7 @@ def _forest(task: TaskInfo, features: NDArray, known: NDArray, leaf: int) -> NDA
 
 def _probe(
     task: TaskInfo,
-    source: Literal["chance", "parameters", "ink", "thumbnail"],
+    source: ProbeSource,
     technique: str | None,
     labels: NDArray,
     guesses: NDArray,

@@ -1,30 +1,39 @@
-"""Drawing stored instances, and refusing a technique that cannot work before any time is spent."""
+"""Drawing stored instances."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 from PIL import Image
 
 from vizbench.core.errors import VizbenchError, first_few
+from vizbench.core.figures import new_figures_closed
 from vizbench.core.frames import DataTable
 from vizbench.core.instances import Instance
+from vizbench.core.pictures import Picture, picture_of
 from vizbench.core.pixels import Pixels, as_rgb
-from vizbench.core.plugins import global_generators_kept
+from vizbench.core.plugins import Plugin, blamed_on, global_generators_kept
+from vizbench.core.registry import at_home
 from vizbench.core.resolve import (
     TechniquesLike,
     check_distinct,
     named_techniques,
     resolve_technique,
 )
-from vizbench.core.technique import Technique, description_of
+from vizbench.core.technique import Measures, Technique, description_of, picture_file
 from vizbench.store.dataset_manifest import Design, Drawing
-from vizbench.store.digests import image_row_digest, short_digest
 from vizbench.store.shards import INSTANCE_TYPES, instances_of
 
-FAINTEST_CONTRAST = 8
+Build = Callable[..., Instance] | None
+"""The task's own dataclass, if its instances are of one."""
+
+
+class Painted(NamedTuple):
+    pixels: Pixels
+    measures: Measures
+    largest_scale: float
 
 
 @dataclass(frozen=True)
@@ -34,22 +43,60 @@ class Painter:
     technique: Technique
     record: Drawing
     colour: bool
-    build: Callable[..., Instance] | None
+    build: Build
 
-    def paint(self, table: pa.Table, design: Design) -> Iterator[Pixels]:
-        for pixels in paint(self.technique, table, design, self.build):
-            yield as_rgb(pixels) if self.colour else pixels
+    @property
+    def config(self) -> str:
+        return self.technique.config
+
+    def paint(self, table: pa.Table, design: Design, keep: Callable[[Painted], None]) -> None:
+        """`keep` gets each picture before the next is drawn, perhaps into the same array."""
+        canvas, names = design.task.canvas, set(self.record.measures)
+
+        def scale(picture: Picture, measures: Measures) -> None:
+            if measures.keys() != names:
+                raise VizbenchError(
+                    f"only some pictures come with {min(measures.keys() ^ names)}. Return the same "
+                    "measures every time, with NaN for one that does not apply."
+                )
+            pixels = picture.on(canvas, self.record.scale)
+            pixels = as_rgb(pixels) if self.colour else pixels
+            keep(Painted(pixels, measures, picture.largest_scale(canvas)))
+
+        draw_rows(self.technique, table, design, self.build, scale)
+
+
+def draw_rows(
+    technique: Technique,
+    table: pa.Table,
+    design: Design,
+    build: Build,
+    use: Callable[[Picture, Measures], None],
+) -> None:
+    """`use` runs in the technique's own style, since figures and charts are drawn late."""
+    if isinstance(technique.home, Plugin) and design.instance_type == "record" and build:
+        build = technique.home.counterpart(build)
+    # Decoded anew for each technique, so that one which edits its instance misleads no other.
+    native_frames = description_of(technique.source).draws is not DataTable
+    instances, canvas = instances_of(table, design, build, native_frames), design.task.canvas
+    with global_generators_kept(), at_home(technique.home):
+        for instance, instance_id in zip(instances, table["id"].to_pylist(), strict=True):
+            step = f"Drawing instance {instance_id} with {technique.config}"
+            with blamed_on(step, technique.runs_users_code), new_figures_closed():
+                use(*technique.draw(instance, canvas, instance_id))
 
 
 def paint(
-    technique: Technique, table: pa.Table, design: Design, build: Callable[..., Instance] | None
-) -> Iterator[Pixels]:
-    # Decoded anew for each technique, so that one which edits its instance misleads no other.
-    native_frames = description_of(technique.source).draws is not DataTable
-    instances = instances_of(table, design, build, native_frames)
-    with global_generators_kept():
-        for instance, instance_id in zip(instances, table["id"].to_pylist(), strict=True):
-            yield technique.render(instance, design.task.pixels, instance_id)
+    technique: Technique, table: pa.Table, design: Design, build: Build, scale: float | None = None
+) -> list[Pixels]:
+    """A few pictures, drawn in this process."""
+    pictures: list[Pixels] = []
+
+    def keep(picture: Picture, _: Measures) -> None:
+        pictures.append(picture.on(design.task.canvas, scale).copy())
+
+    draw_rows(technique, table, design, build, keep)
+    return pictures
 
 
 def resolve_techniques(asked: TechniquesLike | None, design: Design) -> list[Technique]:
@@ -75,43 +122,21 @@ def resolve_techniques(asked: TechniquesLike | None, design: Design) -> list[Tec
     return techniques
 
 
-def try_out(
-    technique: Technique,
-    first_rows: pa.Table,
-    design: Design,
-    build: Callable[..., Instance] | None,
-) -> Painter:
-    images = [pixels.copy() for pixels in paint(technique, first_rows, design, build)]
-    if all(np.ptp(image, axis=(0, 1)).max() < FAINTEST_CONTRAST for image in images):
-        raise VizbenchError(
-            f"{technique.config} draws blank pictures. Check that it draws inside the image, in "
-            "another colour than the background."
-        )
-    digests = [image_row_digest([], image) for image in images]
-    if len(images) > 1 and len(set(digests)) == 1:
-        raise VizbenchError(
-            f"{technique.config} draws the same picture for every instance. Make it use the "
-            "instance that it is given."
-        )
-    record = Drawing(**dict(technique.info), first_images_digest=short_digest(digests))
-    return Painter(technique, record, any(image.ndim == 3 for image in images), build)
-
-
-def check_image_folder(folder: Path, ids: Sequence[str], size: int) -> None:
+def check_image_folder(folder: Path, ids: Sequence[str]) -> None:
     problems: dict[str, list[str]] = {}
-    for name in (f"{instance_id}.png" for instance_id in ids):
+    for path in (picture_file(folder, instance_id) for instance_id in ids):
         try:
-            with Image.open(folder / name) as image:
-                if image.size != (size, size):
-                    entry = f"{name} ({image.width} × {image.height})"
-                    problems.setdefault(f"not {size} × {size} pixels", []).append(entry)
+            if path.suffix.lower() == ".svg":
+                picture_of(path)
+            else:
+                Image.open(path).close()
         except FileNotFoundError:
-            problems.setdefault("missing", []).append(name)
-        except (OSError, Image.DecompressionBombError):
-            problems.setdefault("unreadable", []).append(name)
+            problems.setdefault("missing", []).append(path.name)
+        except (OSError, Image.DecompressionBombError, VizbenchError):
+            problems.setdefault("unreadable", []).append(path.name)
     if problems:
         listed = "; ".join(f"{len(v):,} {k}: {first_few(v, limit=10)}" for k, v in problems.items())
         raise VizbenchError(
-            f"{folder} needs a picture <id>.png for each of the {len(ids):,} instances that "
-            f"`vizbench export` lists. {listed}."
+            f"{folder} needs a picture <id>.png, <id>.svg or <id>.jpg for each of the "
+            f"{len(ids):,} instances that `vizbench export` lists. {listed}."
         )

@@ -7,10 +7,12 @@ from pathlib import Path
 from vizbench.core import registry
 from vizbench.core.errors import VizbenchError
 from vizbench.core.resolve import TechniqueLike, TechniquesLike, check_distinct, named_techniques
+from vizbench.core.technique import names_code
 from vizbench.execution.progress import note
 from vizbench.files.writing import replacing
 from vizbench.generation.building import build_dataset
 from vizbench.generation.drawing import resolve_techniques
+from vizbench.generation.picture_checks import note_picture_faults
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_card import remove_dataset_card
 from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest
@@ -48,15 +50,28 @@ def with_techniques(
         configs.append(config)
     check_distinct(configs)
     if not new:
+        note_picture_faults(given.manifest, configs)
         return given, configs
     if not (copy.exists() and copy.samefile(given.path)):
         _copy(given, [c for c in configs if c not in [t.config for t in new]], copy, overwrite)
     return build_dataset(copy, None, new, workers, overwrite), configs
 
 
+def redrawn(given: Dataset, config: str, spec: str, copy: Path, workers: int) -> Dataset:
+    """The given instances in a new folder, with `config` drawn by `spec` at its stored scale."""
+    drawn = given.manifest.techniques
+    beside = [
+        c for c in drawn if c != config and drawn[c].scale and drawn[c].scale == drawn[config].scale
+    ]
+    _copy(given, beside[:1], copy, overwrite=False)
+    techniques = resolve_techniques({config: spec}, given.manifest)
+    return build_dataset(copy, None, techniques, workers, overwrite=False)
+
+
 def _stored_config(dataset: Dataset, alias: str | None, technique: TechniqueLike) -> str | None:
     for config, drawing in dataset.manifest.techniques.items():
         same_built_in = drawing.origin == "built-in" and drawing.spec == technique
+        same_built_in &= not names_code(drawing.options)
         if alias in (None, config) and (technique == config or same_built_in):
             return config
     return None
@@ -75,6 +90,7 @@ def _copy(given: Dataset, configs: list[str], folder: Path, overwrite: bool) -> 
         if old and wanted.items() <= held.items() and not any(map(old.changed_files, wanted)):
             return
         same = old and held[INSTANCES] == wanted[INSTANCES]
+        same = same and old and old.practice_digest(INSTANCES) == given.practice_digest(INSTANCES)
         manifest = old.manifest if old and same else given.manifest.without_configs()
         remove_dataset_card(folder, overwrite)
         if old and not same:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
+from vizbench.core.technique import names_code
 from vizbench.execution.progress import note
 from vizbench.execution.workers import worker_count
 from vizbench.generation.building import build_dataset
@@ -136,7 +137,7 @@ def _regenerated(runs: Mapping[str, Run], folder: Path) -> Dataset:
         )
     note(f"The dataset of {first.path} is not where it was, so it is generated again.")
     specs = {technique: drawing.spec for technique, drawing in drawings.items()}
-    planned = plan_dataset(design.task.spec, specs, design.edition, design.size, design.seed)
+    planned = plan_dataset(design.task.spec, specs, design.edition, design.size_option, design.seed)
     dataset = build_dataset(folder, *planned, worker_count(None), overwrite=False)
     if not all(holds_pictures_of(dataset, run) for run in runs.values()):
         raise VizbenchError(
@@ -149,9 +150,11 @@ def _regenerated(runs: Mapping[str, Run], folder: Path) -> Dataset:
 def private_files(design: Design, drawings: Iterable[Drawing]) -> list[str]:
     """The code and graphs that a dataset is made from, and that no installation has."""
     parts: list[Drawing | TaskInfo] = [*drawings, design.task]
-    code = [part.reference for part in parts if not is_installed(part)]
+    code = [part.spec for part in parts if not is_installed(part)]
     return code + [source.file for source in (*design.graphs, design.data) if source]
 
 
 def is_installed(code: Drawing | TaskInfo) -> bool:
+    if names_code(code.options):
+        return False
     return code.origin in ("built-in", "package") and bool(re.fullmatch(r"[\w-]+", code.reference))

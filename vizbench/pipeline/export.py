@@ -1,6 +1,7 @@
 """`export`: instances as JSON lines, for drawing them in another program."""
 
 import json
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -31,6 +32,8 @@ class ExportManifest(Manifest):
     instances_digest: str
     rows: int
     size: int
+    canvas: tuple[int, int] | None = None
+    """The width and height of pictures that are not square."""
     layout: str
     order: str
 
@@ -48,7 +51,8 @@ def export(
 
     Graphs come with the `positions` (in pixels) and `order` that node-link and matrix use on this
     task, unless `layout` or `order` name others. Draw each line as `<id>.png`, and compare the
-    folder as the technique `images:FOLDER`.
+    folder as the technique `images:FOLDER`. `size` is the picture's, so an instance's own field of
+    that name is written as `instance_size`.
     """
     data = open_dataset(dataset)
     data.check(INSTANCES)
@@ -64,8 +68,9 @@ def export(
             raise unknown(kind, name, get_args(known))
     summary = ExportManifest(
         instances_digest=data.digests[INSTANCES],
-        rows=design.size,
-        size=design.task.pixels,
+        rows=design.size + design.practice,
+        size=design.task.canvas.size,
+        canvas=design.task.canvas if design.task.height else None,
         layout=layout,
         order=order,
     )
@@ -81,7 +86,7 @@ def export(
             partial(_export_shard, path, part, design, layout, order)
             for (_, path), part in zip(shards, parts, strict=True)
         ]
-        with progress(f"Exporting {design.size:,} instances", len(jobs)) as update:
+        with progress(f"Exporting {summary.rows:,} instances", len(jobs)) as update:
             small = design.size <= ROWS_WORTH_WORKERS
             run_jobs(jobs, worker_count(workers), lambda done: update(len(done)), in_process=small)
         with (joined := folder / f".{LINES}.tmp").open("wb") as lines:
@@ -92,13 +97,20 @@ def export(
     return folder / LINES
 
 
+def _free_name(name: str, taken: Container[str]) -> str:
+    return _free_name(f"instance_{name}", taken) if name in taken else name
+
+
 def _export_shard(shard: Path, part: Path, design: Design, layout: Any, order: Any) -> None:
-    table, size = read_shard(shard), design.task.pixels
+    table, size = read_shard(shard), design.task.canvas.size
+    sizes = {"size": size} | ({"canvas": design.task.canvas} if design.task.height else {})
     lines = []
     for instance_id, instance in zip(
         table["id"].to_pylist(), instances_of(table, design), strict=True
     ):
-        fields: dict[str, Any] = {"id": instance_id, "size": size} | json_fields_of(instance)
+        fields: dict[str, Any] = {"id": instance_id, **sizes}
+        for name, value in json_fields_of(instance).items():
+            fields[_free_name(name, fields)] = value
         if isinstance(instance, Graph):
             fields["positions"] = layouts.layout(instance, layout, size).round(3)
             fields["order"] = orderings.order(instance, order)

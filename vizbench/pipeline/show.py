@@ -8,9 +8,9 @@ from PIL import Image
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.resolve import TaskLike, TechniquesLike
-from vizbench.generation.drawing import paint
 from vizbench.generation.planning import plan_dataset
 from vizbench.generation.sampling import instances_table
+from vizbench.generation.trials import preview
 from vizbench.store.sealed_files import write_sealed
 from vizbench.store.sheets import contact_sheet, label_text, png_bytes
 
@@ -36,10 +36,7 @@ def show(
     source, resolved = plan_dataset(task, techniques, edition, None, seed, graphs)
     rows = source.sampler.rows("train", range(min(count, source.design.sizes["train"])))
     table = instances_table(rows, source.design)
-    pictures = {
-        technique.config: [p.copy() for p in paint(technique, table, source.design, source.build)]
-        for technique in resolved
-    }
+    pictures = preview(resolved, table, source.design, source.build)
     sheet = contact_sheet(pictures, [f"label: {label_text(row.label)}" for row in rows])
     if out is not None:
         write_sealed(Path(out), "sheet", png_bytes(sheet), overwrite)

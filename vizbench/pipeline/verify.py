@@ -47,7 +47,8 @@ def verify(folder: PathLike, *, task: TaskLike | None = None) -> Verification:
     if task is None and is_installed(manifest.task):
         task = manifest.task.spec
     if task is None:
-        checks.append(f"Labels were not recomputed; that needs --task {manifest.task.reference}.")
+        spec = manifest.task.folder + manifest.task.spec
+        checks.append(f"Labels were not recomputed; that needs --task {spec}.")
     else:
         _check_labels(dataset, resolve_task(task)[0])
         checks.append(f"All {manifest.size:,} labels are the answers for their instances.")

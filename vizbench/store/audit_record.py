@@ -1,6 +1,7 @@
 """An audit's findings, as datasets and comparisons store them."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Literal
 
 from pydantic import BaseModel, computed_field
@@ -8,12 +9,13 @@ from pydantic import BaseModel, computed_field
 from vizbench.core.metrics import title
 
 SOLVED_ABOVE = 0.9
+ProbeSource = Literal["chance", "parameters", "ink", "thumbnail", "highlight distance"]
 
 
 class Probe(BaseModel):
     """How well the label can be told from `source` alone, without reading the picture."""
 
-    source: Literal["chance", "parameters", "ink", "thumbnail"]
+    source: ProbeSource
     technique: str | None = None
     score: float
     """The task's main metric."""
@@ -34,16 +36,21 @@ class Audit(BaseModel):
     duplicate_instances: int
     duplicate_images: dict[str, int]
     instance_failures: list[str]
+    picture_failures: dict[str, list[str]] = {}
+    """By technique."""
     remarks: list[str]
+    subjects: dict[str, list[str]] = {}
+    """The techniques that a remark is about, for those that are about any."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def failures(self) -> list[str]:
-        return self.instance_failures + [
+        shared = [
             f"{count:,} held-out pictures of {technique} are identical to one in another split."
             for technique, count in self.duplicate_images.items()
             if count
         ]
+        return [*self.instance_failures, *shared, *chain(*self.picture_failures.values())]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -75,4 +82,22 @@ def combine_audits(audits: Mapping[str, Audit]) -> Audit:
     probes = [probe for probe in first.probes if probe.technique is None]
     probes += [p for name, audit in audits.items() for p in audit.probes if p.technique == name]
     duplicates = {name: audit.duplicate_images[name] for name, audit in audits.items()}
-    return first.model_copy(update={"probes": probes, "duplicate_images": duplicates})
+    subjects = {
+        remark: names
+        for audit in audits.values()
+        for remark, names in audit.subjects.items()
+        if audits.keys() >= set(names)
+    }
+    combined = {
+        "probes": probes,
+        "duplicate_images": duplicates,
+        "picture_failures": {
+            name: audit.picture_failures[name]
+            for name, audit in audits.items()
+            if name in audit.picture_failures
+        },
+        "remarks": [remark for remark in first.remarks if remark not in first.subjects]
+        + [*subjects],
+        "subjects": subjects,
+    }
+    return first.model_copy(update=combined)

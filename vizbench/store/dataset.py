@@ -14,8 +14,8 @@ from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.instances import Instance
 from vizbench.store import png
-from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Shard
-from vizbench.store.digests import config_digest, file_checksum
+from vizbench.store.dataset_manifest import INSTANCES, PRACTICE, DatasetManifest, Shard
+from vizbench.store.digests import config_digest, file_checksum, shard_digest, short_digest
 from vizbench.store.shards import instances_of, pngs_of, read_shard, row_digests
 
 
@@ -40,6 +40,10 @@ class Dataset:
     @property
     def digests(self) -> dict[str, str]:
         return self.manifest.digests
+
+    def practice_digest(self, config: str) -> str | None:
+        shards = self.shards(config, PRACTICE)
+        return short_digest(*(shard.digest for shard, _ in shards)) if shards else None
 
     def config_of(self, technique: str) -> str:
         """The config that a name, or the spec that it was drawn with, stands for."""
@@ -101,10 +105,11 @@ class Dataset:
             self.check_content(config, self.row_digests)
 
     def check_content(self, config: str, digests_of: Callable[[Path], bytes]) -> None:
-        found = config_digest(
-            (shard.split, digests_of(path)) for shard, path in self.shards(config)
-        )
-        if found != self.digests[config]:
+        rows = [(shard, digests_of(path)) for shard, path in self.shards(config)]
+        found = config_digest((shard.split, digests) for shard, digests in rows)
+        if found != self.digests[config] or any(
+            shard.digest != shard_digest(shard.split, digests) for shard, digests in rows
+        ):
             where = [*self.changed_files(config), self.path / config][0]
             raise VizbenchError(
                 f"{where} does not match the digest of {config}: it was changed or damaged. "

@@ -71,6 +71,8 @@ def _config(manifest: DatasetManifest, config: str, default: bool) -> dict[str, 
     shards, technique = manifest.shards[config], manifest.techniques.get(config)
     # `datasets` keys its cache on this text and not on the files, so it must name all content.
     wording = short_digest(manifest.question(technique))
+    if technique and technique.measures:
+        wording += f", measures {short_digest([shard.checksum for shard in shards])}"
     return {
         "config_name": config,
         "version": f"{manifest.task.version}.{technique.version if technique else 0}.0",
@@ -78,13 +80,15 @@ def _config(manifest: DatasetManifest, config: str, default: bool) -> dict[str, 
         **({"default": True} if default else {}),
         "data_files": [
             {"split": split, "path": [f"{config}/{s.name}" for s in shards if s.split == split]}
-            for split in manifest.sizes
+            for split in manifest.stored_splits
         ],
     }
 
 
 def _info(manifest: DatasetManifest, config: str) -> dict[str, Any]:
     columns = columns_of(manifest, images=config != INSTANCES)
+    if config != INSTANCES:
+        columns |= dict.fromkeys(manifest.techniques[config].measures, Column(dtype="float64"))
     return {
         "config_name": config,
         "features": [{"name": name, **_feature(column)} for name, column in columns.items()],
@@ -94,7 +98,7 @@ def _info(manifest: DatasetManifest, config: str) -> dict[str, Any]:
                 "num_bytes": sum(s.bytes for s in manifest.shards[config] if s.split == split),
                 "num_examples": size,
             }
-            for split, size in manifest.sizes.items()
+            for split, size in manifest.stored_splits.items()
         ],
     }
 

@@ -3,11 +3,13 @@
 import shlex
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints, field_serializer
 
 from vizbench.core.canvas import Canvas
 from vizbench.core.frames import FrameLayout
 from vizbench.core.labels import Labels
+from vizbench.core.legibility import Detail
+from vizbench.core.paths import portable, portable_spec
 from vizbench.core.registry import Origin
 from vizbench.core.specs import Options, join_spec
 from vizbench.core.technique import TechniqueInfo
@@ -15,10 +17,10 @@ from vizbench.store.audit_record import Audit
 from vizbench.store.columns import Column
 from vizbench.store.manifests import Manifest
 
-INSTANCES = "instances"
+INSTANCES, PRACTICE = "instances", "practice"
 SafeName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 """A name that becomes part of a path. Manifests come from strangers too."""
-SplitName = Annotated[str, StringConstraints(pattern=r"^(train|validation|test)$")]
+SplitName = Annotated[str, StringConstraints(pattern=r"^(train|validation|test|practice)$")]
 
 
 class TaskInfo(BaseModel):
@@ -44,6 +46,14 @@ class TaskInfo(BaseModel):
     techniques: list[str]
     technique_options: dict[str, dict[str, Any]]
     model: str
+
+    @field_serializer("techniques")
+    def _portable_techniques(self, specs: list[str]) -> list[str]:
+        return [portable_spec(spec) for spec in specs]
+
+    @field_serializer("technique_options")
+    def _portable_options(self, options: dict[str, Options]) -> dict[str, Options]:
+        return portable(options)
 
     @property
     def spec(self) -> str:
@@ -72,6 +82,8 @@ class Design(BaseModel):
     edition: str
     seed: int
     sizes: dict[SplitName, int]
+    practice: int = 0
+    """The number of easy rows, easiest first. They count towards neither size nor digests."""
     graphs: list[GraphSource]
     data: GraphSource | None = None
     instance_type: Literal["graph", "grid", "table", "record"]
@@ -85,11 +97,23 @@ class Design(BaseModel):
         return sum(self.sizes.values())
 
     @property
+    def stored_splits(self) -> dict[str, int]:
+        return self.sizes | ({PRACTICE: self.practice} if self.practice else {})
+
+    @property
     def size_option(self) -> str:
         """The --size that gives these splits."""
         train, validation, test = (self.sizes[s] for s in ("train", "validation", "test"))
         usual = train == 8 * validation == 8 * test
         return str(self.size) if usual else f"{train}/{validation}/{test}"
+
+    def essentials(self) -> "Design":
+        """Without where its files lie and how their code reads, neither of which alters a row."""
+        stored = self.model_dump(mode="json", include=set(Design.model_fields))
+        stored["task"] |= {"folder": "", "source_digest": None, "techniques": []}
+        for source in filter(None, [*stored["graphs"], stored["data"]]):
+            source["file"] = ""
+        return Design.model_validate(stored)
 
     def question(self, technique: TechniqueInfo | None) -> str:
         parts = (technique.legend if technique else "", self.task.question)
@@ -97,9 +121,11 @@ class Design(BaseModel):
 
     def arguments(self, techniques: dict[str, TechniqueInfo]) -> str:
         """What follows `vizbench generate` or `vizbench compare` to get this dataset again."""
-        words = [self.task.spec]
-        for config, technique in techniques.items():
-            words += ["-t", config if config == technique.spec else f"{config}={technique.spec}"]
+        words = [self.task.folder + self.task.spec]
+        if not any(technique.comes_with_task for technique in techniques.values()):
+            for config, technique in techniques.items():
+                spec = technique.command_spec
+                words += ["-t", config if config == spec else f"{config}={spec}"]
         words += ["--edition", self.edition, "--size", self.size_option, "--seed", str(self.seed)]
         for graph in self.graphs:
             words += ["--graph", graph.file]
@@ -114,6 +140,8 @@ class Shard(BaseModel):
     rows: int
     bytes: int = 0
     checksum: str = ""
+    digest: str = ""
+    """Of a practice shard's rows, which its config's digest leaves out."""
 
     @property
     def name(self) -> str:
@@ -124,7 +152,12 @@ class Drawing(TechniqueInfo):
     """A technique as it stands in a dataset."""
 
     first_images_digest: str
-    """Code can change behind an unchanged file, in what it imports; its pictures tell."""
+    """Of the first pictures, each fitted to the canvas by itself."""
+    helpers: dict[str, str] = Field(default_factory=dict)
+    """The SHA-256 of each of the user's other files that it imported."""
+    scale: float | None = None
+    """What its pictures were scaled by. None if it draws to the size that it is given."""
+    detail: Detail | None = None
     measures: list[str] = Field(default_factory=list)
     """The names of the numbers that it returns with each picture."""
 
@@ -132,6 +165,7 @@ class Drawing(TechniqueInfo):
 class DatasetManifest(Manifest, Design):
     FILE = "vizbench.json"
     KIND = "dataset"
+    FORMAT = 2
 
     versions: dict[str, str]
     techniques: dict[SafeName, Drawing] = {}
@@ -139,6 +173,10 @@ class DatasetManifest(Manifest, Design):
     digests: dict[SafeName, str] = {}
     shards: dict[SafeName, list[Shard]] = {}
     audit: Audit | None = None
+
+    @classmethod
+    def migrated(cls, stored: dict[str, Any], version: int) -> dict[str, Any]:
+        return stored  # format 2 only adds keys, whose defaults say what format 1 meant
 
     @property
     def design(self) -> Design:

@@ -12,6 +12,7 @@ import xxhash
 
 from vizbench.core.pixels import Pixels
 from vizbench.store.columns import Fields
+from vizbench.store.dataset_manifest import PRACTICE
 
 # Without digits no spreadsheet takes an id for a number, and without vowels it spells no word.
 ID_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
@@ -49,12 +50,18 @@ def image_row_digest(described: list[Any], pixels: Pixels) -> bytes:
 
 
 def config_digest(shards: Iterable[tuple[str, bytes]]) -> str:
-    """The digest of all rows, given each shard's split and joined row digests in order."""
+    """The digest of all rows but practice, from each shard's split and joined row digests."""
     digest, current = hashlib.sha256(), None
     for split, rows in shards:
+        if split == PRACTICE:
+            continue
         digest.update(rows if split == current else split.encode() + rows)
         current = split
     return digest.hexdigest()
+
+
+def shard_digest(split: str, rows: bytes) -> str:
+    return hashlib.sha256(rows).hexdigest() if split == PRACTICE else ""
 
 
 def file_checksum(path: Path) -> str:

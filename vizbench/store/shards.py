@@ -1,7 +1,7 @@
 """Parquet files: a dataset's shards and a run's tables."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ def plan_shards(design: Design) -> list[Shard]:
     step = min(max(design.size // 30, 100), 8000)
     return [
         Shard(split=split, number=number, rows=min(step, size - start))
-        for split, size in design.sizes.items()
+        for split, size in design.stored_splits.items()
         for number, start in enumerate(range(0, size, step))
     ]
 
@@ -48,7 +48,11 @@ def columns_of(design: Design, images: bool) -> dict[str, Column | None]:
 
 
 def image_table(
-    instances: pa.Table, design: Design, pngs: Sequence[bytes], question: str
+    instances: pa.Table,
+    design: Design,
+    pngs: Sequence[bytes],
+    question: str,
+    measures: Mapping[str, Sequence[float]],
 ) -> pa.Table:
     parts = [pa.array(pngs, pa.binary()), pa.nulls(len(pngs), pa.string())]
     own = {
@@ -56,6 +60,7 @@ def image_table(
         "question": pa.repeat(question, len(pngs)),
     }
     columns = {n: own[n] if n in own else instances[n] for n in columns_of(design, images=True)}
+    columns |= {name: pa.array(values, pa.float64()) for name, values in measures.items()}
     return pa.table(columns, metadata=IMAGE_FEATURE)
 
 

@@ -20,8 +20,8 @@ def _page(width: int, height: int) -> tuple[Image.Image, ImageDraw.ImageDraw]:
 
 def contact_sheet(pictures: Mapping[str, Sequence[Pixels]], captions: Sequence[str]) -> Image.Image:
     """A row per technique and a column per instance, each picture at its true size."""
-    size = len(next(iter(pictures.values()))[0])
-    across, down = max(size, 150) + GAP, size + CAPTION + GAP
+    height, width = next(iter(pictures.values()))[0].shape[:2]
+    across, down = max(width, 150) + GAP, height + CAPTION + GAP
     page, pen = _page(len(captions) * across + GAP, len(pictures) * down + CAPTION)
     for row, (name, images) in enumerate(pictures.items()):
         top = row * down + CAPTION + GAP // 2
@@ -29,7 +29,7 @@ def contact_sheet(pictures: Mapping[str, Sequence[Pixels]], captions: Sequence[s
         for column, pixels in enumerate(images):
             left = GAP + column * across
             page.paste(Image.fromarray(pixels), (left, top))
-            pen.rectangle((left - 1, top - 1, left + size, top + size), outline=RULE)
+            pen.rectangle((left - 1, top - 1, left + width, top + height), outline=RULE)
     for column, caption in enumerate(captions):
         pen.text((GAP + column * across, page.height - 7), caption, INK, anchor="ld")
     return page

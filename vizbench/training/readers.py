@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from vizbench.core.errors import VizbenchError
 from vizbench.core.labels import Label
-from vizbench.core.pixels import as_pixels
+from vizbench.core.pictures import as_pixels
 from vizbench.store import png
 from vizbench.store.run import Run
 from vizbench.training.feed import Feed
