@@ -33,7 +33,12 @@ def measured(pictures):
 
 
 @pytest.mark.parametrize(
-    "draw", [node_link, smooth_and_red, lambda graph, size: node_link(graph, size, ordered=True)]
+    "draw",
+    [
+        lambda graph, size: node_link(graph, size)[0],
+        smooth_and_red,
+        lambda graph, size: node_link(graph, size, ordered=True)[0],
+    ],
 )
 def test_the_distance_is_that_in_the_layout(graphs, draw):
     expected = [np.linalg.norm(np.subtract(*layout(g)[g.highlight])) for g in graphs]
@@ -48,4 +53,4 @@ def test_on_a_matrix_it_runs_along_the_diagonal(graphs):
 
 def test_a_drawing_without_highlights_has_no_such_colour(graphs):
     plain = [type(g)(g.n_nodes, g.edges) for g in graphs]
-    assert highlight_colours([node_link(g, 256) for g in plain]) == []
+    assert highlight_colours([node_link(g, 256)[0] for g in plain]) == []

@@ -25,7 +25,7 @@ def random_graph(n_nodes, n_edges, seed=0):
 @pytest.mark.parametrize(("n_nodes", "n_edges"), [(20, 8), (60, 20), (100, 200), (100, 1800)])
 @pytest.mark.parametrize("layout", ["gem", "linlog", "circle", "random", "kamada-kawai"])
 def test_every_node_is_a_disc_of_its_own(n_nodes, n_edges, layout):
-    image = node_link(random_graph(n_nodes, n_edges), 256, layout=layout)
+    image, _ = node_link(random_graph(n_nodes, n_edges), 256, layout=layout)
     assert ndimage.label(image == NODE)[1] == n_nodes
 
 

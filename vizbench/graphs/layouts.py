@@ -1,19 +1,24 @@
 """Node positions in pixels, as node-link draws them."""
 
+import shutil
+import subprocess
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from vizbench.core.errors import VizbenchError, unknown
+from vizbench.core.errors import VizbenchError
 from vizbench.core.instances import Graph
 from vizbench.core.streams import Bits, keyed_bits, uniform
 from vizbench.graphs.gem import gem
 from vizbench.graphs.orderings import order
+from vizbench.graphs.own_methods import Method, call_on_graph, own_function
 
-Layout = Literal["gem", "forceatlas2", "linlog", "kamada-kawai", "circle", "random", "file"]
+Engine = Literal["dot", "neato", "fdp", "sfdp", "circo", "twopi"]
+Layout = Literal["gem", "forceatlas2", "linlog", "kamada-kawai", "circle", "random", "file", Engine]
 Positions = NDArray[np.float64]
 MARGIN_SHARE = 1 / 28
 MIN_GAP = 6.0
@@ -21,22 +26,28 @@ MIN_GAP = 6.0
 SPREAD_ROUNDS = 60
 
 
-def layout(graph: Graph, method: Layout = "gem", size: int = 256) -> Positions:
+def layout(graph: Graph, method: Layout | Method = "gem", size: int = 256) -> Positions:
     """An (x, y) row per node that fills a `size` × `size` image, y downwards.
 
-    Nodes that would cover each other are nudged apart. The result depends on the edges alone,
-    never on the highlight, so a graph looks the same in all of its instances.
+    `method` is a built-in layout, a Graphviz engine, or a function from a graph to its positions,
+    itself or as `FILE.py:name`. Nodes that would cover each other are nudged apart. The result
+    never depends on the highlight, so a graph looks the same in all of its instances.
     """
-    if method not in get_args(Layout):
-        raise unknown("layout", method, get_args(Layout))
-    if method == "file" and graph.positions is None:
-        raise VizbenchError(
-            "layout=file needs graph files that hold positions. Add them as "
-            "--graph FILE:positions=TABLE, or choose another layout."
-        )
-    graph = graph.undirected()
-    given = graph.positions.tobytes() if method == "file" and graph.positions is not None else b""
-    return _layout(graph.n_nodes, graph.edges.tobytes(), given, method, size).copy()
+    given = None
+    if function := own_function("layout", method, get_args(Layout)):
+        given = _checked_positions(graph, call_on_graph(function, graph))
+    elif method == "file":
+        if (given := graph.positions) is None:
+            raise VizbenchError(
+                "layout=file needs graph files that hold positions. Add them as "
+                "--graph FILE:positions=TABLE, or choose another layout."
+            )
+    elif method in get_args(Engine):
+        given = _graphviz(graph.n_nodes, graph.edges.tobytes(), graph.directed, method)
+    edges = graph.undirected().edges.tobytes()
+    if given is not None:
+        return _layout(graph.n_nodes, edges, given.tobytes(), "file", size).copy()
+    return _layout(graph.n_nodes, edges, b"", method, size).copy()
 
 
 @lru_cache(maxsize=64)
@@ -47,6 +58,43 @@ def _layout(n_nodes: int, edges: bytes, given: bytes, method: Layout, size: int)
     else:
         positions = _compute(Graph(n_nodes, np.frombuffer(edges, np.int32).copy()), method, bits)
     return _fit(np.ascontiguousarray(positions), size, bits)
+
+
+def _checked_positions(graph: Graph, returned: Any) -> Positions:
+    try:
+        if isinstance(returned, Mapping):
+            returned = [returned[node] for node in range(graph.n_nodes)]
+        positions = np.array(returned, np.float64)
+    except (KeyError, TypeError, ValueError):
+        positions = np.empty(0)
+    if positions.shape != (graph.n_nodes, 2) or not np.isfinite(positions).all():
+        raise VizbenchError(
+            f"the layout function must return a finite x and y for each of the {graph.n_nodes} "
+            "nodes, as rows of an array or in a dict by node number."
+        )
+    return positions
+
+
+@lru_cache(maxsize=64)
+def _graphviz(n_nodes: int, edges: bytes, directed: bool, engine: Engine) -> Positions:
+    import pygraphviz
+
+    drawing = pygraphviz.AGraph(directed=directed, start="1", overlap="true", splines="none")
+    drawing.node_attr.update(shape="point", label="")
+    drawing.add_nodes_from(range(n_nodes))
+    drawing.add_edges_from(np.frombuffer(edges, np.int32).reshape(-1, 2).tolist())
+    if engine not in ("fdp", "sfdp"):
+        drawing.layout(engine)
+    elif shutil.which(engine):  # only a fresh process gives the same layout each time
+        ran = subprocess.run([engine], input=drawing.string(), capture_output=True, text=True)
+        if not ran.stdout:
+            raise VizbenchError(f"Graphviz's {engine} ended with: {ran.stderr.strip()}")
+        drawing = pygraphviz.AGraph(string=ran.stdout)
+    else:
+        raise VizbenchError(f"layout={engine} needs Graphviz's programs. Install it, or use neato.")
+    places = [drawing.get_node(node).attr["pos"].split(",") for node in range(n_nodes)]
+    drawing.close()
+    return np.array(places, np.float64) * (1, -1)
 
 
 def _compute(graph: Graph, method: Layout, bits: Bits) -> Positions:

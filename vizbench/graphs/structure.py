@@ -30,6 +30,21 @@ def adjacency(n_nodes: int, edges: Nodes) -> tuple[Nodes, Nodes]:
 
 
 @njit(cache=True)
+def successors(n_nodes: int, edges: Nodes) -> tuple[Nodes, Nodes]:
+    """The same lists, holding only the targets of the edges that leave each node."""
+    starts = np.zeros(n_nodes + 1, np.int32)
+    for source, _ in edges:
+        starts[source + 1] += 1
+    for node in range(n_nodes):
+        starts[node + 1] += starts[node]
+    filled, targets = starts[:-1].copy(), np.empty(len(edges), np.int32)
+    for source, target in edges:
+        targets[filled[source]] = target
+        filled[source] += 1
+    return starts, targets
+
+
+@njit(cache=True)
 def distances_from(source: int, starts: Nodes, neighbours: Nodes) -> Nodes:
     """Each node's number of links from `source`, or −1 where there is no path."""
     distances = np.full(len(starts) - 1, -1, np.int32)

@@ -11,25 +11,26 @@ from vizbench.core.instances import Graph
 from vizbench.core.streams import Bits, below, between, bits_from
 from vizbench.core.task import Parameters, Slot, Task
 from vizbench.graphs.random_models import community_graph
-from vizbench.graphs.structure import Nodes, adjacency, distances_from
+from vizbench.graphs.structure import Nodes, adjacency, distances_from, successors
 from vizbench.tasks.spans import Span, node_counts, pick
 
 DISTANCES = (2, 3, 4)
 END_DEGREES = (2, 5)
+DIRECTED_END_DEGREES = (1, 3)
 PERCENT_BETWEEN_COMMUNITIES = 15
 MAX_PAPER_NODES = 5000
 PAPER_OPTIONS = {"node-link": {"emphasis": False}, "matrix": {"emphasis": False, "grid": False}}
 
 
-def shortest_path(edition: str, graphs: Mapping[str, Graph], nodes: Span = "30-60") -> Task:
+def shortest_path(
+    edition: str, graphs: Mapping[str, Graph], nodes: Span = "30-60", directed: bool = False
+) -> Task:
     """How far apart are two nodes?"""
     sizes = node_counts(nodes, fewest=20)
 
     def sample(rng: np.random.Generator, label: int) -> tuple[Graph, Parameters]:
         bits = bits_from(rng)
-        n = pick(bits, sizes)
-        m = between(bits, (5 * n + 3) // 4, 2 * n)  # mean degree 2.5 to 4
-        communities = between(bits, 3, max(3, n // 10))
+        n, m, communities = _dimensions(bits, sizes)
         edges, ends = _graph_with_all_distances(bits, n, m, communities)
         return Graph(n, edges, ends[DISTANCES.index(label)]), {"communities": communities}
 
@@ -44,12 +45,24 @@ def shortest_path(edition: str, graphs: Mapping[str, Graph], nodes: Span = "30-6
         sensitive_to="layout, edge style and bundling, matrix order, how nodes are highlighted",
         size=20_000,
     )
+    if directed:
+        if edition != "standard":
+            raise VizbenchError("the paper edition has no direction. Drop directed=true.")
+        return _directed_form(task, sizes)
     return task if edition == "standard" else _paper_edition(task, graphs)
+
+
+def _dimensions(bits: Bits, sizes: range) -> tuple[int, int, int]:
+    """The numbers of nodes, edges and communities."""
+    n = pick(bits, sizes)
+    m = between(bits, (5 * n + 3) // 4, 2 * n)  # mean degree 2.5 to 4
+    return n, m, between(bits, 3, max(3, n // 10))
 
 
 def _distance(graph: Graph) -> int:
     source, target = graph.highlight
-    return int(distances_from(source, *adjacency(graph.n_nodes, graph.edges))[target])
+    lists = successors if graph.directed else adjacency
+    return int(distances_from(source, *lists(graph.n_nodes, graph.edges))[target])
 
 
 def _describe(graph: Graph) -> Parameters:
@@ -78,6 +91,69 @@ def _graph_with_all_distances(bits: Bits, n: int, m: int, communities: int) -> t
                     seen[row] += 1
                     if below(bits, seen[row]) == 0:
                         ends[row, 0], ends[row, 1] = min(a, b), max(a, b)
+        if seen.all():
+            return edges, ends
+
+
+def _directed_form(task: Task, sizes: range) -> Task:
+    def sample(rng: np.random.Generator, label: int) -> tuple[Graph, Parameters]:
+        bits = bits_from(rng)
+        n, m, communities = _dimensions(bits, sizes)
+        edges, ends = _oriented_graph_with_all_distances(bits, n, m, communities)
+        graph = Graph(n, edges, ends[DISTANCES.index(label)], directed=True)
+        return graph, {"communities": communities}
+
+    def describe(graph: Graph) -> Parameters:
+        leaving, arriving = (graph.edges == graph.highlight).sum(axis=0).tolist()
+        sizes = {"n_nodes": graph.n_nodes, "n_edges": len(graph.edges)}
+        return {**sizes, "out_degree": leaving, "in_degree": arriving}
+
+    return replace(
+        task,
+        question=(
+            "How many edges are on the shortest path from the first highlighted node to the "
+            "second, if each edge is followed from its source to its target?"
+        ),
+        sample=sample,
+        parameters=describe,
+        techniques=("node-link", "node-link:direction=tapered", "matrix"),
+        technique_options={"node-link": {"ordered": True}, "matrix": {"ordered": True}},
+        sensitive_to="how direction is shown, layout, edge style",
+        pixels=384,
+    )
+
+
+@njit(cache=True)
+def _oriented_graph_with_all_distances(
+    bits: Bits, n: int, m: int, communities: int
+) -> tuple[Nodes, Nodes]:
+    """The same with direction. Each pair is two edges apart for one who ignores the direction.
+
+    So the answer cannot be had without reading it, nor from how near the two nodes are drawn.
+    """
+    while True:
+        leaving, arriving = (
+            between(bits, *DIRECTED_END_DEGREES),
+            between(bits, *DIRECTED_END_DEGREES),
+        )
+        edges = community_graph(bits, n, m, communities, PERCENT_BETWEEN_COMMUNITIES)
+        in_degrees = np.zeros(n, np.int64)
+        for edge in edges:
+            if below(bits, 2):
+                edge[0], edge[1] = edge[1], edge[0]
+            in_degrees[edge[1]] += 1
+        (starts, targets), either_way = successors(n, edges), adjacency(n, edges)
+        ends, seen = np.zeros((len(DISTANCES), 2), np.int32), np.zeros(len(DISTANCES), np.int64)
+        for a in range(n):
+            if starts[a + 1] - starts[a] != leaving:
+                continue
+            apart = distances_from(a, *either_way)
+            for b, distance in enumerate(distances_from(a, starts, targets)):
+                row = distance - DISTANCES[0]
+                if 0 <= row < len(DISTANCES) and apart[b] == 2 and in_degrees[b] == arriving:
+                    seen[row] += 1
+                    if below(bits, seen[row]) == 0:
+                        ends[row, 0], ends[row, 1] = a, b
         if seen.all():
             return edges, ends
 

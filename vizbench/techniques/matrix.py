@@ -1,5 +1,7 @@
 """Adjacency matrices."""
 
+from typing import Annotated, Literal
+
 import numpy as np
 from numba import njit
 
@@ -9,7 +11,9 @@ from vizbench.core.pixels import Pixels
 from vizbench.core.specs import Options
 from vizbench.core.technique import technique
 from vizbench.graphs import orderings
+from vizbench.graphs.own_methods import named_or_own
 from vizbench.graphs.structure import Nodes
+from vizbench.techniques.edge_traits import check_traits, graph_kind, weight_shares
 from vizbench.techniques.greys import (
     BAND,
     EDGE,
@@ -22,13 +26,24 @@ from vizbench.techniques.greys import (
     TOLD_APART,
 )
 
+DIRECTIONS = {
+    None: "two {squares}, one on either side of the diagonal",
+    "rows": "a {square} in the row of its source and the column of its target",
+    "columns": "a {square} in the column of its source and the row of its target",
+}
+LIGHTEST_EDGE = 160
+"""Darker than the bands of highlighted nodes, so that no edge is lost in one."""
+
 
 def _legend(options: Options) -> str:
     mark = "light grey, with a shaded row and column" if options["emphasis"] else "light grey"
+    shaded = options["weights"] == "shade"
+    square = "square" if shaded else "black square"
+    edge = DIRECTIONS[options["direction"]].format(square=square, squares=f"{square}s")
     return (
-        "The image is the adjacency matrix of an undirected graph: each node has a row, a column "
-        "and a dark grey square on the diagonal, and each edge is two black squares, one on "
-        f"either side of the diagonal. Highlighted nodes, if any, are {mark}."
+        f"The image is the adjacency matrix of {graph_kind(options)}: each node has a row, a "
+        f"column and a dark grey square on the diagonal, and each edge is {edge}."
+        f"{' A darker square is a heavier edge.' * shaded} Highlighted nodes, if any, are {mark}."
     ) + TOLD_APART * options["ordered"]
 
 
@@ -37,10 +52,12 @@ def matrix(
     graph: Graph,
     size: int,
     *,
-    order: orderings.Ordering = "louvain",
+    order: Annotated[str, named_or_own("order", orderings.Ordering)] = "louvain",
     grid: bool = True,
     emphasis: bool = True,
     ordered: bool = False,
+    direction: Literal["rows", "columns"] | None = None,
+    weights: Literal["shade", "none"] | None = None,
 ) -> Pixels:
     """A row and a column per node, a filled cell per edge."""
     if graph.n_nodes > size:
@@ -49,13 +66,26 @@ def matrix(
             f":pixels={graph.n_nodes} or more to the task's name."
         )
     ruled = grid and 2 * graph.n_nodes < size  # a line needs a pixel of its own beside each cell
+    check_traits(graph, direction, weights)
+    cells = np.ascontiguousarray(graph.edges[:, ::-1]) if direction == "columns" else graph.edges
+    greys = np.rint(EDGE + LIGHTEST_EDGE * (1 - weight_shares(graph, weights))).astype(np.int64)
     nodes = orderings.order(graph, order)
-    return _draw(nodes, graph.edges, graph.highlight, size, int(ruled), emphasis, ordered)
+    return _draw(
+        nodes, cells, greys, graph.directed, graph.highlight, size, int(ruled), emphasis, ordered
+    )
 
 
 @njit(cache=True)
 def _draw(
-    nodes: Nodes, edges: Nodes, highlight: Nodes, size: int, rule: int, shade: bool, ordered: bool
+    nodes: Nodes,
+    edges: Nodes,
+    greys: np.ndarray,
+    directed: bool,
+    highlight: Nodes,
+    size: int,
+    rule: int,
+    shade: bool,
+    ordered: bool,
 ) -> Pixels:
     image = np.full((size, size), PAPER, np.uint8)
     pitch = (size - rule) // len(nodes)
@@ -74,9 +104,10 @@ def _draw(
         for row in range(first, last):
             for column in range(first, last, pitch if (row - first) % pitch else 1):
                 image[row, column] = GUIDE
-    for a, b in edges:
-        _fill(image, corner[a], cell, corner[b], cell, EDGE)
-        _fill(image, corner[b], cell, corner[a], cell, EDGE)
+    for at, (a, b) in enumerate(edges):
+        _fill(image, corner[a], cell, corner[b], cell, greys[at])
+        if not directed:
+            _fill(image, corner[b], cell, corner[a], cell, greys[at])
     for node in nodes:
         _fill(image, corner[node], cell, corner[node], cell, NODE)
     for rank, node in enumerate(highlight):
