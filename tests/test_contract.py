@@ -9,6 +9,7 @@ import pytest
 
 import vizbench
 from vizbench.core import registry
+from vizbench.core.resolve import resolve_task
 from vizbench.generation.drawing import paint, resolve_techniques
 from vizbench.generation.sampling import instances_table, plan_source
 from vizbench.generation.trials import try_out
@@ -17,9 +18,11 @@ from vizbench.store.zoo import zoo_runs
 
 HERE = Path(__file__).parent
 GOLDEN = json.loads((HERE / "golden.json").read_text())
+TABLE_TASKS = [name for name in registry.names("task") if resolve_task(name)[0].from_data]
+"""They came after suite 1 was frozen."""
 
 
-@pytest.mark.parametrize("name", registry.names("task"))
+@pytest.mark.parametrize("name", [*registry.names("task"), "shortest-path:directed=true"])
 def test_every_task_is_balanced_described_and_drawn_as_ever(name):
     source = plan_source(name, "standard", None, 0, ())
     task, design = source.sampler.task, source.design
@@ -40,8 +43,10 @@ def test_every_technique_is_some_tasks_default():
     assert set(registry.names("technique")) <= drawn
 
 
-@pytest.mark.parametrize("name", registry.names("task"))
-def test_every_task_is_official_and_has_its_card(name):
+@pytest.mark.parametrize(
+    "name", [name for name in registry.names("task") if name not in TABLE_TASKS]
+)
+def test_every_task_of_the_suite_is_as_it_was_frozen_and_has_its_card(name):
     official = Suite.open().task(name)
     card = (HERE.parent / "dataset_cards" / name / "README.md").read_text(encoding="utf-8")
     assert official.instances_digest in card and "\nPassed" in card

@@ -12,7 +12,7 @@ from scipy import ndimage, stats
 import vizbench
 from vizbench.analysis.verdicts import _summary
 from vizbench.core.instances import Record
-from vizbench.core.metrics import all_scores, gain
+from vizbench.core.metrics import gain, score
 from vizbench.core.resolve import resolve_task, resolve_technique
 from vizbench.generation.sampling import plan_source
 from vizbench.store.digests import short_digest
@@ -111,9 +111,9 @@ def test_log_error_follows_the_declaration():
     true, judged = np.array([20, 50, 80]), np.array([20, 53, 70])
     expected = (-3 + math.log2(3.125) + math.log2(10.125)) / 3
     for labels in (range(101), vizbench.Labels.real(0, 100)):
-        assert "log_error" not in all_scores(vizbench.Labels.of(labels), true, judged)
-        scores = all_scores(vizbench.Labels.percentages(labels), true, judged)
-        assert scores["log_error"] == pytest.approx(expected)
+        assert "log_error" not in vizbench.Labels.of(labels).metrics
+        assert "log_error" in vizbench.Labels.percentages(labels).metrics
+    assert score("log_error", true, judged) == pytest.approx(expected)
     assert gain("log_error", -1) > gain("log_error", 1)
     assert _summary("log_error", np.full((3, 5), -2.0))["mean"] == -2
     with pytest.raises(vizbench.VizbenchError, match="whole numbers"):

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import vizbench
 from vizbench.cli.options import (
+    Data,
     DataSeed,
     DatasetName,
     Edition,
@@ -49,6 +50,7 @@ def show(
     edition: Edition = None,
     seed: DataSeed = None,
     graphs: Graphs = None,
+    data: Data = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -61,6 +63,7 @@ def show(
         edition=edition,
         seed=seed,
         graphs=graphs or (),
+        data=data,
         overwrite=overwrite,
     )
     emit(as_json, {"sheet": str(out)}, f"Sheet: {out}")
@@ -74,6 +77,7 @@ def generate(
     size: Sizes = None,
     seed: DataSeed = None,
     graphs: Graphs = None,
+    data: Data = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
@@ -88,6 +92,7 @@ def generate(
         size=size,
         seed=seed,
         graphs=graphs or (),
+        data=data,
         workers=workers,
         scheduler=scheduler,
         overwrite=overwrite,

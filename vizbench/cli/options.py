@@ -40,7 +40,19 @@ Sizes = Annotated[
 DataSeed = Annotated[int | None, Option(help="Seed of the instances.", show_default="0")]
 Graphs = Annotated[
     list[str] | None,
-    Option("--graph", help="A graph file to take the instances from. Repeat for more."),
+    Option(
+        "--graph",
+        help="A graph file, a folder of them or a pattern such as 'nets/*.gml' to take the "
+        "instances from. Repeat for more.",
+    ),
+]
+Data = Annotated[
+    str | None,
+    Option(
+        metavar="FILE",
+        help="A CSV file to take a table task's instances from. Choose its columns as in "
+        "cars.csv:value=mpg,other=weight,category=origin,time=year.",
+    ),
 ]
 Workers = Annotated[int | None, Option(help="Processes.", show_default="one per core")]
 Scheduler = Annotated[

@@ -170,3 +170,11 @@ def _restored(values: NDArray, column: FrameColumn) -> pa.Array:
     return pa.DictionaryArray.from_arrays(
         codes, pa.array(names, pa.string()), ordered=column.ordered
     )
+
+
+def occurrences(values: NDArray) -> NDArray[np.int64]:
+    """For each value, how many equal ones stand before it."""
+    order = np.argsort(values, kind="stable")
+    ordered, counts = values[order], np.empty(len(values), np.int64)
+    counts[order] = np.arange(len(values)) - ordered.searchsorted(ordered)
+    return counts

@@ -77,3 +77,35 @@ def permutation(bits: Bits, length: int) -> NDArray[np.int32]:
     values = np.arange(length).astype(np.int32)
     shuffle(bits, values)
     return values
+
+
+@njit(cache=True)
+def chosen(bits: Bits, total: int, count: int) -> NDArray[np.int64]:
+    """`count` different numbers below `total` in random order, in a time that ignores `total`."""
+    values = np.empty(count, np.int64)
+    for taken in range(count):  # Floyd's algorithm
+        last = total - count + taken
+        value = below(bits, last + 1)
+        values[taken] = last if value in values[:taken] else value
+    shuffle(bits, values)
+    return values
+
+
+@njit(cache=True)
+def uniforms(bits: Bits, count: int, low: float, high: float) -> NDArray[np.float64]:
+    values = np.empty(count)
+    for place in range(count):
+        values[place] = low + (high - low) * uniform(bits)
+    return values
+
+
+@njit(cache=True)
+def normals(bits: Bits, count: int) -> NDArray[np.float64]:
+    """Nearly standard normal numbers within ±2.5. Sums of twelve uniform ones need no `log`."""
+    values = np.full(count, np.inf)
+    for place in range(count):
+        while abs(values[place]) > 2.5:
+            values[place] = -6.0
+            for _ in range(12):
+                values[place] += uniform(bits)
+    return values

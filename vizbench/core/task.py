@@ -86,6 +86,8 @@ class Task:
     balanced: bool = True
     built_from_graphs: bool = False
     """True if the task already draws its instances from the graphs that the user gave."""
+    from_data: Callable[[Any], "Task"] | None = None
+    """For a built-in table task, the same question about the table given with --data."""
 
     def __post_init__(self) -> None:
         if self.answers.n_strata < 2:

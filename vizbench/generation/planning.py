@@ -9,6 +9,7 @@ from vizbench.core.technique import Technique
 from vizbench.execution.progress import note
 from vizbench.execution.workers import worker_count
 from vizbench.generation.building import build_dataset
+from vizbench.generation.data_source import DataLike
 from vizbench.generation.drawing import resolve_techniques
 from vizbench.generation.sampling import Source, plan_source
 from vizbench.generation.sizes import SizeLike, asked_size
@@ -24,10 +25,11 @@ def plan_dataset(
     size: SizeLike = None,
     seed: int | None = None,
     graphs: Sequence[PathLike] = (),
+    data: DataLike | None = None,
 ) -> tuple[Source, list[Technique]]:
     """What to sample and draw. For `official:TASK`, the suite settles whatever is left out."""
     if not (official := official_task(task)):
-        source = plan_source(task, edition or "standard", size, seed or 0, graphs)
+        source = plan_source(task, edition or "standard", size, seed or 0, graphs, data)
         return source, resolve_techniques(
             techniques or source.sampler.task.techniques, source.design
         )
@@ -37,7 +39,7 @@ def plan_dataset(
         official.size if size is None else size,
         official.seed if seed is None else seed,
     )
-    source = plan_source(official.spec, *asked, graphs)
+    source = plan_source(official.spec, *asked, graphs, data)
     if (asked[0], asked_size(asked[1]), asked[2]) != fixed or graphs:
         note(f"With another --edition, --size, --seed or --graph, this is not {task}'s data.")
     elif source.design.first_rows_digest != official.first_rows_digest:

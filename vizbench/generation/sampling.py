@@ -2,23 +2,26 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
 from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.canvas import Canvas
 from vizbench.core.errors import VizbenchError, first_few, unknown
+from vizbench.core.frames import is_frame
 from vizbench.core.instances import Graph, Grid, Instance
 from vizbench.core.labels import Label
 from vizbench.core.plugins import blamed_on, global_generators_kept, seed_global_generators
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.streams import stream
 from vizbench.core.task import Parameters, Slot, Task, shuffled
+from vizbench.generation.data_source import DataLike, read_data
 from vizbench.generation.graph_sources import graph_records, read_graphs
 from vizbench.generation.sizes import SizeLike, asked_size, split_sizes
-from vizbench.store.columns import Column, Fields, fields_of, infer_columns, to_arrow
+from vizbench.generation.technique_defaults import technique_defaults
+from vizbench.store.columns import Column, Fields, fields_of, frame_layouts, infer_columns, to_arrow
 from vizbench.store.dataset_manifest import Design, TaskInfo
 from vizbench.store.digests import instance_id, short_digest
 from vizbench.store.shards import columns_of
@@ -105,7 +108,12 @@ class Source:
 
 
 def plan_source(
-    task: TaskLike, edition: str, size: SizeLike, seed: int, graphs: Sequence[PathLike]
+    task: TaskLike,
+    edition: str,
+    size: SizeLike,
+    seed: int,
+    graphs: Sequence[PathLike],
+    data: DataLike | None = None,
 ) -> Source:
     asked = asked_size(size)
     loaded, graph_files = read_graphs(as_list(graphs))
@@ -114,6 +122,12 @@ def plan_source(
         from vizbench.tasks.own_graphs import on_own_graphs
 
         built = on_own_graphs(built, loaded, asked if isinstance(asked, int) else None, seed)
+    data_source = None
+    if data is not None:
+        if not built.from_data:
+            raise VizbenchError("--data needs a built-in table task, such as read-value. Drop it.")
+        given, data_source = read_data(data, seed)
+        built = replace(built.from_data(given), pixels=built.pixels)
     sizes = split_sizes(built, asked)
     sampler = Sampler(built, (seed, found.name), sizes, own_code=found.origin != "built-in")
     first = sampler.rows("train", range(min(FIRST_ROWS, sizes["train"])))
@@ -139,7 +153,7 @@ def plan_source(
         pixels=canvas.width,
         height=None if canvas.height == canvas.width else canvas.height,
         techniques=[t for t in built.techniques if isinstance(t, str)],
-        technique_options={name: dict(o) for name, o in built.technique_options.items()},
+        technique_options=technique_defaults(built, example),
         model=built.model,
     )
     design = Design(
@@ -148,17 +162,21 @@ def plan_source(
         seed=seed,
         sizes=sizes,
         graphs=graph_records(loaded, graph_files, example),
-        instance_type="graph"
-        if type(example) is Graph
-        else "grid"
-        if type(example) is Grid
-        else "record",
+        data=data_source,
+        instance_type=_instance_type(example),
         fields=fields,
+        frames=frame_layouts([row.instance for row in first]),
         parameters=parameters,
         first_rows_digest=short_digest([(r.id, r.label, r.parameters) for r in first]),
     )
     build = type(example) if dataclasses.is_dataclass(example) else None
     return Source(design, sampler, instances_table(first, design), build)
+
+
+def _instance_type(example: Instance) -> Literal["graph", "grid", "table", "record"]:
+    if is_frame(example):
+        return "table"
+    return "graph" if type(example) is Graph else "grid" if type(example) is Grid else "record"
 
 
 def _columns(first: Sequence[Row]) -> tuple[dict[str, Column], dict[str, Column]]:

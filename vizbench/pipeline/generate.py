@@ -8,6 +8,7 @@ from vizbench.core.resolve import TaskLike, TechniquesLike
 from vizbench.execution.cluster import on_cluster
 from vizbench.execution.workers import worker_count
 from vizbench.generation.building import build_dataset
+from vizbench.generation.data_source import DataLike
 from vizbench.generation.planning import plan_dataset
 from vizbench.store.dataset import Dataset
 
@@ -21,6 +22,7 @@ def generate(
     size: int | str | None = None,
     seed: int | None = None,
     graphs: Sequence[PathLike] = (),
+    data: DataLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -29,11 +31,12 @@ def generate(
 
     `size` counts all splits, or each as in `"300/30/300"`, and is rounded up to keep them balanced.
     Calling this again resumes an interrupted call, and adds any new technique to the folder.
-    `scheduler` is a Dask address.
+    `graphs` are graph files, folders or patterns, and `data` is a CSV file or a data frame, to take
+    the instances from. `scheduler` is a Dask address.
 
     >>> generate("node-count", ["node-link", "matrix:order=random"], size=810, out="data")
     """
     workers = worker_count(workers)
-    source, resolved = plan_dataset(task, techniques, edition, size, seed, graphs)
+    source, resolved = plan_dataset(task, techniques, edition, size, seed, graphs, data)
     with on_cluster(scheduler, out):
         return build_dataset(Path(out), source, resolved, workers, overwrite)

@@ -8,6 +8,7 @@ from PIL import Image
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.resolve import TaskLike, TechniquesLike
+from vizbench.generation.data_source import DataLike
 from vizbench.generation.planning import plan_dataset
 from vizbench.generation.sampling import instances_table
 from vizbench.generation.trials import preview
@@ -26,6 +27,7 @@ def show(
     edition: str | None = None,
     seed: int | None = None,
     graphs: Sequence[PathLike] = (),
+    data: DataLike | None = None,
     overwrite: bool = False,
 ) -> Image.Image:
     """The first `count` instances that `generate` would write, a row per technique."""
@@ -33,7 +35,7 @@ def show(
         raise VizbenchError(f"--count must be from 1 to {MOST_COLUMNS}, not {count}.")
     if out is not None and Path(out).suffix.lower() != ".png":
         raise VizbenchError(f"The sheet is a PNG picture, so name it like sheet.png, not {out}.")
-    source, resolved = plan_dataset(task, techniques, edition, None, seed, graphs)
+    source, resolved = plan_dataset(task, techniques, edition, None, seed, graphs, data)
     rows = source.sampler.rows("train", range(min(count, source.design.sizes["train"])))
     table = instances_table(rows, source.design)
     pictures = preview(resolved, table, source.design, source.build)

@@ -12,4 +12,11 @@ BUILT_IN = {
     "common-neighbors": "common_neighbors:common_neighbors",
     "two-hop-reach": "two_hop_reach:two_hop_reach",
     "ratio": "ratio:ratio",
+    "read-value": "table_values:read_value",
+    "compare-values": "table_values:compare_values",
+    "find-maximum": "table_groups:find_maximum",
+    "compare-means": "table_groups:compare_means",
+    "correlation": "correlation:correlation",
+    "trend": "trend:trend",
+    "part-of-whole": "part_of_whole:part_of_whole",
 }

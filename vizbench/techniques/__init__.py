@@ -9,5 +9,12 @@ BUILT_IN = {
     "bars-separated": "charts:bars_separated",
     "stacked-unaligned": "charts:stacked_unaligned",
     "stacked-same-bar": "charts:stacked_same_bar",
-    "pie": "charts:pie",
+    "pie": "radial:pie",
+    "donut": "radial:donut",
+    "points": "points:points",
+    "bars": "bars_and_lines:bars",
+    "lines": "bars_and_lines:lines",
+    "areas": "bars_and_lines:areas",
+    "parallel": "parallel:parallel",
+    "radar": "radial:radar",
 }

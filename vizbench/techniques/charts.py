@@ -23,6 +23,7 @@ DOT_RADIUS = 1.8 / 256
 STACK_WIDTH = 0.22
 GROUPED = "The image is a bar chart of two groups. Two bars are marked with a dot."
 STACKED = "The image shows two stacked bars. Two segments are marked with a dot."
+PIE = "The image is a pie chart. Two slices are marked with a dot."
 
 
 class Part(NamedTuple):
@@ -67,7 +68,6 @@ def stacked_same_bar(chart: Record, size: int) -> Image.Image:
     return _stacked(([*left[:-1], a, b], [*left[-1:], *right]), size)
 
 
-@technique(legend="The image is a pie chart. Two slices are marked with a dot.", draws=Record)
 def pie(chart: Record, size: int) -> Image.Image:
     """The marked slices lie apart, and neither starts at twelve o'clock."""
     parts = [part for group in _separated(chart) for part in group]
