@@ -98,7 +98,7 @@ def generate(
         overwrite=overwrite,
     )
     sizes = dataset.manifest.sizes
-    rows = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
+    rows = ", ".join(f"{size:,} {split}" for split, size in dataset.manifest.stored_splits.items())
     text = f"{out}: {rows}\n{columns(list(dataset.digests.items()))}"
     emit(as_json, {"digests": dataset.digests, "sizes": sizes}, text)
 

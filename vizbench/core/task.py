@@ -36,6 +36,7 @@ class Slot:
     turn: int
     """The same count over all splits."""
     key: tuple[object, ...]
+    ease: float = 0.0
 
     def deal(self, n_choices: int, turn: int | None = None, deck: object = "") -> int:
         """One of `n_choices`, at random, but each once for this label before any comes again."""
@@ -59,7 +60,8 @@ class Task:
     """`sample(rng)` returns an instance, or an instance and a dict of its parameters.
 
     It is called until the answer is the one that is due. To aim at that answer, add a parameter
-    `label`; to follow a factorial design, add `slot`.
+    `label`; to follow a factorial design, add `slot`. To offer practice, add `ease`, which is 0 for
+    real instances and runs from 1 for the easiest practice down towards 0.
     """
     answer: Callable[[Instance], Any]
     parameters: Callable[[Instance], Parameters] | None = None
@@ -114,7 +116,7 @@ class Task:
 
     @cached_property
     def wants(self) -> frozenset[str]:
-        return frozenset(inspect.signature(self.sample).parameters) & {"label", "slot"}
+        return frozenset(inspect.signature(self.sample).parameters) & {"label", "slot", "ease"}
 
     def label_of(self, instance: Instance) -> Label:
         """The answer for an instance, which stays as it is whatever `answer` does to it."""
@@ -129,7 +131,7 @@ class Task:
         its buffers and the others may edit what they are given.
         """
         copy: Callable[[Any], Any] = deepcopy if own_code else lambda value: value
-        offered = {"label": label, "slot": slot}
+        offered = {"label": label, "slot": slot, "ease": slot.ease}
         sampled = copy(self.sample(rng, **{name: offered[name] for name in self.wants}))
         instance, parameters = sampled if isinstance(sampled, tuple) else (sampled, {})
         if self.parameters:

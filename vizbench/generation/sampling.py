@@ -22,11 +22,12 @@ from vizbench.generation.graph_sources import graph_records, read_graphs
 from vizbench.generation.sizes import SizeLike, asked_size, split_sizes
 from vizbench.generation.technique_defaults import technique_defaults
 from vizbench.store.columns import Column, Fields, fields_of, frame_layouts, infer_columns, to_arrow
-from vizbench.store.dataset_manifest import Design, TaskInfo
+from vizbench.store.dataset_manifest import PRACTICE, Design, TaskInfo
 from vizbench.store.digests import instance_id, short_digest
 from vizbench.store.shards import columns_of
 
 FIRST_ROWS = 24
+MOST_PRACTICE = 8000
 TRIES_PER_LABEL = 500
 RESERVED_COLUMNS = ("id", "image", "label", "question", "split")
 POSITIONS = {"positions": Column(dtype="float64", depth=2), "order": Column(dtype="int32", depth=1)}
@@ -47,6 +48,11 @@ class Sampler:
     sizes: dict[Any, int]
     own_code: bool
 
+    @property
+    def practice(self) -> int:
+        """Half as many rows as the training split has, if the task offers any."""
+        return min(self.sizes["train"] // 2, MOST_PRACTICE) if "ease" in self.task.wants else 0
+
     def rows(self, split: str, indices: range) -> list[Row]:
         with global_generators_kept():
             return [self._row(split, index) for index in indices]
@@ -56,8 +62,9 @@ class Sampler:
         n_strata = labels.n_strata if self.task.balanced else 1
         block, place = divmod(index, n_strata)
         stratum = int(shuffled(n_strata, *self.key, "labels", split, block)[place])
-        before = list(self.sizes.values())[: list(self.sizes).index(split)]
-        slot = Slot(split, block, sum(before) // n_strata + block, (*self.key, stratum))
+        before = list(self.sizes.values())[: [*self.sizes, PRACTICE].index(split)]
+        ease = 1 - index / self.practice if split == PRACTICE else 0.0
+        slot = Slot(split, block, sum(before) // n_strata + block, (*self.key, stratum), ease)
         key = (*self.key, split, index)
         rng = stream(*key)
         if self.own_code:
@@ -161,6 +168,7 @@ def plan_source(
         edition=edition,
         seed=seed,
         sizes=sizes,
+        practice=sampler.practice,
         graphs=graph_records(loaded, graph_files, example),
         data=data_source,
         instance_type=_instance_type(example),

@@ -16,8 +16,13 @@ def adjacent(nodes: Span = "30-60") -> Task:
     """Are two nodes linked?"""
     sizes = node_counts(nodes, clustered.FEWEST_NODES)
 
-    def sample(rng: np.random.Generator, label: str) -> tuple[Graph, Parameters]:
+    def sample(rng: np.random.Generator, label: str, ease: float = 0) -> tuple[Graph, Parameters]:
         bits = bits_from(rng)
+        if ease:
+            graph, parameters = clustered.practice_graph(
+                bits, ease, lambda linked: linked == (label == "yes")
+            )
+            return graph, parameters | {"same_cluster": parameters["clusters"] == 1}
         ends = between(bits, *DEGREES), between(bits, *DEGREES)
         # Most links lie inside a cluster, so a pair picked freely would answer by its clusters.
         same_cluster = bool(below(bits, 2))

@@ -10,9 +10,11 @@ from vizbench.core.instances import Graph
 from vizbench.core.streams import Bits, below, between
 from vizbench.core.task import Parameters
 from vizbench.graphs.random_models import community_links, shuffled_with
+from vizbench.tasks.easy_graphs import easy_graph
 from vizbench.tasks.spans import pick
 
 FEWEST_NODES = 30
+MEAN_DEGREES = (4, 6)
 PERCENT_BETWEEN_CLUSTERS = 15
 ATTEMPTS = 100_000
 
@@ -39,6 +41,13 @@ def clustered_graph(bits: Bits, sizes: range, search: Search) -> tuple[Graph, Pa
             edges, highlight = shuffled_with(bits, linked, found[below(bits, len(found))])
             return Graph(n, edges, highlight), {"clusters": clusters}
     raise VizbenchError(f"no graph of {n} nodes and {m} edges gave this label. Use more nodes.")
+
+
+def practice_graph(
+    bits: Bits, ease: float, fits: Callable[[Links], Links]
+) -> tuple[Graph, Parameters]:
+    graph, clusters = easy_graph(bits, ease, FEWEST_NODES, MEAN_DEGREES, fits)
+    return graph, {"clusters": clusters}
 
 
 def pairs_of_degrees(degrees: Numbers, first: int, second: int) -> Numbers:

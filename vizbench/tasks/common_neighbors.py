@@ -16,8 +16,12 @@ def common_neighbors(nodes: Span = "30-60") -> Task:
     """How many neighbours do two nodes share?"""
     sizes = node_counts(nodes, clustered.FEWEST_NODES)
 
-    def sample(rng: np.random.Generator, label: int) -> tuple[Graph, Parameters]:
+    def sample(rng: np.random.Generator, label: int, ease: float = 0) -> tuple[Graph, Parameters]:
         bits = bits_from(rng)
+        if ease:
+            return clustered.practice_graph(
+                bits, ease, lambda linked: ~linked & (linked.astype(np.float32) @ linked == label)
+            )
         ends = between(bits, *DEGREES), between(bits, *DEGREES)
 
         def search(linked: Links, degrees: Numbers, cluster_of: Numbers) -> Numbers:

@@ -17,8 +17,13 @@ def higher_degree(nodes: Span = "30-60") -> Task:
     """Which of two nodes has more links?"""
     sizes = node_counts(nodes, clustered.FEWEST_NODES)
 
-    def sample(rng: np.random.Generator, label: str) -> tuple[Graph, Parameters]:
+    def sample(rng: np.random.Generator, label: str, ease: float = 0) -> tuple[Graph, Parameters]:
         bits = bits_from(rng)
+        if ease:
+            sign = 1 if label == "first" else -1
+            return clustered.practice_graph(
+                bits, ease, lambda linked: sign * np.subtract.outer(*[linked.sum(axis=1)] * 2) > 1
+            )
         low = between(bits, *LOW_DEGREES)
         high = low + between(bits, *GAPS)
         ends = (high, low) if label == "first" else (low, high)

@@ -12,6 +12,7 @@ from vizbench.core.streams import Bits, below, between, bits_from
 from vizbench.core.task import Parameters, Slot, Task
 from vizbench.graphs.random_models import community_graph
 from vizbench.graphs.structure import Nodes, adjacency, distances_from, successors
+from vizbench.tasks.easy_graphs import easy_graph, within
 from vizbench.tasks.spans import Span, node_counts, pick
 
 DISTANCES = (2, 3, 4)
@@ -28,8 +29,17 @@ def shortest_path(
     """How far apart are two nodes?"""
     sizes = node_counts(nodes, fewest=20)
 
-    def sample(rng: np.random.Generator, label: int) -> tuple[Graph, Parameters]:
+    def sample(rng: np.random.Generator, label: int, ease: float = 0) -> tuple[Graph, Parameters]:
         bits = bits_from(rng)
+        if ease:
+            graph, communities = easy_graph(
+                bits,
+                ease,
+                min(sizes[0], 30),
+                (2.5, 4),
+                lambda linked: within(linked, label) & ~within(linked, label - 1),
+            )
+            return graph, {"communities": communities}
         n, m, communities = _dimensions(bits, sizes)
         edges, ends = _graph_with_all_distances(bits, n, m, communities)
         return Graph(n, edges, ends[DISTANCES.index(label)]), {"communities": communities}

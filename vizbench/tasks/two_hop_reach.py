@@ -8,6 +8,7 @@ from vizbench.core.task import Parameters, Task
 from vizbench.graphs.structure import adjacency, distances_from
 from vizbench.tasks import clustered
 from vizbench.tasks.clustered import Links, Numbers
+from vizbench.tasks.easy_graphs import within
 from vizbench.tasks.spans import Span, node_counts
 
 DEGREES = (3, 4)
@@ -17,8 +18,12 @@ def two_hop_reach(nodes: Span = "30-60") -> Task:
     """How many nodes are within two links?"""
     sizes = node_counts(nodes, clustered.FEWEST_NODES)
 
-    def sample(rng: np.random.Generator, label: int) -> tuple[Graph, Parameters]:
+    def sample(rng: np.random.Generator, label: int, ease: float = 0) -> tuple[Graph, Parameters]:
         bits = bits_from(rng)
+        if ease:
+            return clustered.practice_graph(
+                bits, ease, lambda linked: within(linked, 2).sum(axis=1) - 1 == label
+            )
         degree = between(bits, *DEGREES)
 
         def search(linked: Links, degrees: Numbers, cluster_of: Numbers) -> Numbers:
