@@ -13,8 +13,10 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import yaml
+from huggingface_hub.hf_api import RepoFile
 
 import vizbench
+from vizbench.store.uploads import Upload, commit_and_tag, open_pull_request
 
 
 def visible_files(folder):
@@ -267,8 +269,6 @@ def test_many_files_go_in_small_commits_that_resume(hub, client):
     files = {"README.md": b"card", "vizbench.json": b"{}", **files}
 
     def send(as_request):
-        from vizbench.store.uploads import Upload, commit_and_tag, open_pull_request
-
         upload = Upload("owner/data", "dataset", files, "vizbench.json", "")
         if as_request:
             return open_pull_request(upload, "Add")
@@ -293,3 +293,12 @@ def test_a_pull_request_is_checked_by_the_base_branchs_workflow():
     assert workflow["permissions"] == {"contents": "read"} and "secrets" not in text
     steps = workflow["jobs"]["check"]["steps"]
     assert not any({"ref", "cache"} & step.get("with", {}).keys() for step in steps)
+
+
+def test_a_file_that_xet_lists_is_recognised_without_a_download(tmp_path):
+    (shard := tmp_path / "a.parquet").write_bytes(b"rows" * 1000)
+    xet_hash = pytest.importorskip("hf_xet").hash_files([str(shard)])[0].hash
+    listed = RepoFile(path="a.parquet", size=4000, oid="0" * 64, xetHash=xet_hash)
+    api = mock.Mock()
+    assert Upload("o/d", "dataset", {"a.parquet": shard}, "", "").is_stored(api, "main", listed)
+    assert not api.mock_calls

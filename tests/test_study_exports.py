@@ -1,10 +1,11 @@
 """Responses as Qualtrics, jsPsych and reVISit save them."""
 
 import pytest
+from test_study_responses import HEADER
+from test_study_responses import analyze as analyze
 
 from vizbench import VizbenchError, study
 
-HEADER = "participant,technique,truth,answer"
 QUALTRICS = [
     "StartDate,Status,IPAddress,Finished,ResponseId,condition,truth,Q1",
     'Start Date,Response Type,IP Address,Finished,Response ID,condition,truth,"Which is\nlarger?"',
@@ -30,15 +31,6 @@ REVISIT = [
         ]
     ),
 ]
-
-
-@pytest.fixture
-def analyze(tmp_path):
-    def run(*lines, **options):
-        (tmp_path / "responses.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
-        return study.analyze(tmp_path / "responses.csv", **options)
-
-    return run
 
 
 @pytest.mark.parametrize("deleted", [(), (1,), (2,), (1, 2)])
