@@ -92,6 +92,8 @@ def test_columns_by_title_and_by_number(cli, tmp_path):
     command += [word for name in names for word in ("--column", name)]
     assert cli(*command, "--json").json["metrics"]["recall"] == 0.5
     assert "Did you mean what" in cli(*command, "--column", "label=waht", code=2).err
+    bundled = cli("tracks", "bundle", truth, *command[6:12], "--out", tmp_path / "b.gz", "--json")
+    assert bundled.json["tracks"][0]["id"] == "sing@a"
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def _how_to_open(context: Context) -> dict[str, Any]:
     return (
         files
         | {name: given[name] for name in settings}
-        | {"durations": _durations(given["durations"])}
+        | {"durations": _durations(given["durations"]), "columns": named_columns(given["column"])}
     )
 
 
@@ -135,6 +135,7 @@ def serve(
     window: Window = None,
     gap: Gap = 0.0,
     score_step: ScoreStep = 0.0,
+    column: Columns = None,
     by: SortedBy = None,
     dataset: DatasetOfRuns = None,
     command: Commands = None,
@@ -169,6 +170,7 @@ def bundle(
     window: Window = None,
     gap: Gap = 0.0,
     score_step: ScoreStep = 0.0,
+    column: Columns = None,
     by: SortedBy = None,
     dataset: DatasetOfRuns = None,
     command: Commands = None,
