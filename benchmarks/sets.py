@@ -96,16 +96,16 @@ def nba(options):
     report("Logistic regression", [logistic_scores(season)])
     results = [map_scores(season, seed=seed) for seed in SEEDS]
     for seed, result in zip(SEEDS, results, strict=True):
-        report(f"Set map, seed {seed}", [result])
-    report("Set map, mean", results)
-    report("Set map with --balance 0, mean", [map_scores(season, seed=s, balance=0) for s in SEEDS])
+        report(f"Set model, seed {seed}", [result])
+    report("Set model, mean", results)
+    report("Set model with --balance 0, mean", [map_scores(season, seed=s, balance=0) for s in SEEDS])
 
 
 def validation(options):
     seasons = [box_scores.season(options.box_scores, *span) for span in pairwise(VALIDATION_DAYS)]
     report("Home side wins", [home_scores(season) for season in seasons])
     report("Logistic regression", [logistic_scores(season) for season in seasons])
-    report("Set map", [map_scores(season, seed=seed) for season in seasons for seed in (0, 1)])
+    report("Set model", [map_scores(season, seed=seed) for season in seasons for seed in (0, 1)])
 
 
 def teams(options):
@@ -179,9 +179,13 @@ def displays(options):
         trees.fit(parameters[: len(known)], fitted[:, index])
         print(
             f"R² of {name} on {len(new):,} displays: "
-            f"set map {r2_score(truth[:, index], predicted[:, index]):.2f}, boosted trees on the "
+            f"set model {r2_score(truth[:, index], predicted[:, index]):.2f}, boosted trees on the "
             f"task's parameters {trees.score(parameters[len(known) :], truth[:, index]):.2f}"
         )
+        kinds = np.array([data.set_extras["type"][name] for name in new])
+        for kind in np.unique(kinds):
+            ours, real = (float(own[kinds == kind, index].mean()) for own in (predicted, truth))
+            print(f"  {kind}: predicted {ours:.4f}, measured {real:.4f}")
 
 
 CLICK = """async ([map, x, y]) => {

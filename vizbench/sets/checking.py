@@ -14,7 +14,7 @@ from vizbench.sets.predictor import Observed, Profiles
 from vizbench.sets.regression import Moments, Regression
 
 FOLDS = 5
-ENOUGH_SETS = 600
+ENOUGH_SETS = 300
 """No more folds are run once this many sets have been held out."""
 FEWEST_SETS, FEWEST_ROWS = 10, 3
 

@@ -96,7 +96,7 @@ class OutcomeGoal:
         expected, found = self._expected(lineup), []
         for name, wish in zip(self.outcomes, self._wishes, strict=True):
             if float(wish.distance(expected)) > NEAR_IN_DEVIATIONS:
-                goal = "the best fitted set has" if wish.direction else "the goal is"
+                goal = "the best fitted set is predicted" if wish.direction else "the goal is"
                 reached = float(expected[0, wish.column])
                 found.append(f"its {name} is {reached:.4g}, where {goal} {wish.value:.4g}")
         return found

@@ -38,7 +38,7 @@ export class TopographicMap {
   /** `values` is a `side` × `side` grid in which y varies fastest, or null for a plain ground. */
   setSurface(values, side, scale) {
     const pen = this.relief.getContext("2d");
-    pen.fillStyle = "#f4f6f9";
+    pen.fillStyle = "#dfe3e9"; // the palest dots still show on it
     if (!values) return pen.fillRect(0, 0, RELIEF_PIXELS, RELIEF_PIXELS);
     const heights = Float32Array.from(values, (value) => Math.min(scale.share(value) * BANDS, BANDS - 0.01));
     const palette = Array.from({ length: BANDS }, (_, band) => scale.rgb((band + 0.5) / BANDS));
