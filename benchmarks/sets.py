@@ -98,7 +98,7 @@ def nba(options):
     for seed, result in zip(SEEDS, results, strict=True):
         report(f"Set model, seed {seed}", [result])
     report("Set model, mean", results)
-    report("Set model with --balance 0, mean", [map_scores(season, seed=s, balance=0) for s in SEEDS])
+    report("With --balance 0, mean", [map_scores(season, seed=s, balance=0) for s in SEEDS])
 
 
 def validation(options):

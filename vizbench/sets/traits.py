@@ -24,6 +24,7 @@ USUAL_LANDMARKS, MOST_LANDMARKS = 128, 512
 MOST_COLUMNS = 64
 """Of a smooth kernel. That of the members needs one for each landmark."""
 WEAKEST_COLUMN = 1e-6
+SETS_AT_ONCE = 4096
 
 
 class Makeup(NamedTuple):
@@ -47,6 +48,7 @@ class Roster:
         everyone = Items(features=data.members.features | (newcomers or Items()).features)
         self._indices = {name: index for index, name in enumerate(everyone.features)}
         self._features = standard_features(everyone, like=data.members).double().numpy()
+        self._squares = self._features**2
         self._roles = {role: index for index, role in enumerate(data.roles)}
         self._displays, self._fitted = data.displays, len(data.members.features)
 
@@ -63,7 +65,7 @@ class Roster:
         shares = csr_array((weights, seats, starts), shape)
         by_role = [shares[:, role::n_roles] for role in range(n_roles)]
         means = [own @ self._features for own in by_role]
-        variances = sum(own @ self._features**2 for own in by_role) - sum(means) ** 2
+        variances = sum(own @ self._squares for own in by_role) - sum(means) ** 2
         roles = np.column_stack([own.sum(1) for own in by_role])
         return Makeup(
             shares[:, : self._fitted * n_roles],
@@ -111,8 +113,14 @@ class Traits:
 
     def of(self, lineups: Sequence[Lineup], roster: Roster | None = None) -> tuple[Tensor, Tensor]:
         """The columns, and for each kernel the variance that they leave out."""
-        columns, left_out = [torch.zeros(len(lineups), 0)], [torch.zeros(len(lineups), 0)]
-        makeup = (roster or self.roster).makeup(lineups)
+        roster, starts = roster or self.roster, range(0, len(lineups), SETS_AT_ONCE)
+        batches = [self._of(roster.makeup(lineups[n : n + SETS_AT_ONCE])) for n in starts]
+        columns, left_out = map(torch.cat, zip(*batches, strict=True))
+        return columns, left_out
+
+    def _of(self, makeup: Makeup) -> tuple[Tensor, Tensor]:
+        nothing = torch.zeros(len(makeup.means), 0)
+        columns, left_out = [nothing], [nothing]
         for kernel, projection in self.projections.items():
             at_landmarks, with_itself = self._kernel(kernel, makeup)
             columns.append((at_landmarks @ projection).float())

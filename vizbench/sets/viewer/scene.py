@@ -96,7 +96,10 @@ class Scene:
         model, inputs = self.model, self._inputs(selection)
         lineup, names = self._lineup(selection), self._names(selection)
         original, density, divergence = dict(inputs), None, None
-        if lineup:
+        if "set" in names:
+            (index,) = model.maps["set"].indices([names["set"]]).tolist()
+            density, divergence = model.atlas.set_densities[index], float(self._divergences[index])
+        elif lineup:
             density = model.atlas.densities.of([lineup])[0]
             located = model.locate([lineup])
             inputs["set"], divergence = located.profiles, float(located.divergences)
