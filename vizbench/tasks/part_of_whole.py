@@ -44,7 +44,7 @@ def part_of_whole(parts: Span = "2-5") -> Task:
         if low >= high:
             raise data.too_small(f"{data.roles.value} hardly varies. Choose another value=COLUMN")
         if shown != sizes:
-            note(f"To reach the same shares in all, instances have up to {shown[-1]} parts.")
+            note(f"Instances have at most {shown[-1]} parts, as more would narrow the shares.")
 
         def sample(rng: np.random.Generator, label: float, slot: Slot) -> DataTable:
             bits, pool = bits_from(rng), splits[slot.split]

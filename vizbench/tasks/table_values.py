@@ -171,23 +171,26 @@ def _nearest(bits: Bits, ordered: Numbers, value: float) -> int:
 
 
 def _reachable_labels(data: UserData) -> Labels:
-    """The range with most rows in which every tenth has a row for each split."""
+    """The range with most rows in which each of ten equal bands, or of fewer, serves all splits."""
     enough, ordered = len(SPLIT_TENTHS), np.sort(data.values)
     found, frequencies = np.unique(ordered, return_counts=True)
     common = found[frequencies >= enough]
     if len(found) <= 2 * REAL_STRATA and len(common) > 1 and (found == found.round()).all():
         return Labels.of(common.astype(int).tolist())
     ends = np.linspace(0, len(ordered) - 1, 41).astype(int)
-    # A tenth that rests on a few far outliers would show the same rows over and over.
-    for fewest in (max(len(ordered) // 100, enough), enough):
-        for first, last in sorted(combinations(ends, 2), key=lambda pair: pair[0] - pair[1]):
+    # A band that rests on a few far outliers would show the same rows over and over.
+    plenty = max(len(ordered) // 100, enough)
+    widest_first = sorted(combinations(ends, 2), key=lambda pair: pair[0] - pair[1])
+    for n_bands, fewest in ((REAL_STRATA, plenty), (5, plenty), (5, enough), (3, enough)):
+        for first, last in widest_first:
             low, high = float(ordered[first]), float(ordered[last])
-            if low < high:
+            if low < high and (n_bands == 3 or last - first > len(ordered) / 2):
                 shares = (ordered[first : last + 1] - low) / (high - low)
-                strata = np.minimum((shares * REAL_STRATA).astype(int), REAL_STRATA - 1)
-                if np.bincount(strata).min() >= fewest:
-                    return Labels.real(low, high)
+                bands = np.minimum((shares * n_bands).astype(int), n_bands - 1)
+                if np.bincount(bands).min() >= fewest:
+                    edges = np.linspace(low, high, n_bands + 1)
+                    return Labels(kind="real", values=tuple(edges.tolist()))
     raise data.too_small(
-        f"{data.roles.value} has no range with {enough} rows in each tenth, as balanced answers "
-        "need. Add rows, or choose another column with value=COLUMN"
+        f"{data.roles.value} has too few different values for balanced answers. Add rows, or "
+        "choose another column with value=COLUMN"
     )
