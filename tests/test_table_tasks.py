@@ -102,7 +102,11 @@ def test_a_users_table_becomes_a_dataset_that_verifies_and_exports(cli, csv, tmp
 
 def test_a_spreadsheets_export_gives_the_same_instances(csv, tmp_path):
     saved = tmp_path / "sales.csv"
-    text = sales().to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
+    table = sales()
+    table["day"] = [day.strftime("%d.%m.%Y") for day in table["day"]]
+    table["price"] = [f"{price} €".replace(".", ",") for price in table["price"]]
+    text = table.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
+    text += "Total;;;7000,5 €;;\r\n"
     saved.write_text(f"Sales of 2020;;;;;\r\n{text};;;;;\r\n", encoding="utf-8-sig", newline="")
     clean, other = (plan_source("trend", "standard", None, 0, (), p).design for p in (csv, saved))
     assert (clean.first_rows_digest, clean.data.digest) == (

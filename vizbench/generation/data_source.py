@@ -15,7 +15,8 @@ from vizbench.core.frames import MARK, DataTable, Frame, is_frame
 from vizbench.core.paths import portable_path
 from vizbench.core.specs import join_spec, split_spec
 from vizbench.execution.progress import note
-from vizbench.files.tables import BLANKS, Table, read_any_table
+from vizbench.files.tables import Table
+from vizbench.files.typed_tables import first_slip, is_mostly_numbers, read_typed_table
 from vizbench.store.columns import fields_of
 from vizbench.store.dataset_manifest import GraphSource
 from vizbench.store.digests import content_bytes
@@ -26,8 +27,7 @@ FEWEST_ROWS = 30
 MANY_VALUES = 20
 ROLE_KINDS = {"value": "iuf", "other": "iuf", "category": "biufUO", "time": "iufM"}
 WANTED = {"time": "numbers or dates such as 2024-01-31", "category": "text or numbers"}
-ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?)?")
-TIME_NAME = re.compile(r"year|time|day|week|month|step|epoch", re.IGNORECASE)
+TIME_NAME = re.compile(r"year|time|date|day|week|month|step|epoch", re.IGNORECASE)
 IDENTIFIER_NAME = re.compile(r"(.*[\W_])?id|index|unnamed.*", re.IGNORECASE)
 
 
@@ -40,14 +40,16 @@ def read_data(source: DataLike, seed: int) -> tuple[UserData, GraphSource]:
         table = DataTable.of(source)
     else:
         path, asked = _split_source(os.fspath(source))
-        name, file, text = path.name, portable_path(path), read_any_table(path)
-        table = DataTable({text.titles[c]: _typed(text, c) for c in text.columns})
+        name, file = path.name, portable_path(path)
+        table, text = read_typed_table(path)
     if MARK in table:
         note(f"The column {MARK} of {name} is called {MARK}_, as {MARK} names the marked rows.")
         table = DataTable({f"{n}_" if n == MARK else n: values for n, values in table.items()})
         asked = {role: f"{MARK}_" if n == MARK else n for role, n in asked.items()}
     roles = _roles(name, table, asked, text)
     table = _complete_rows(name, table, roles)
+    if text and roles.category:
+        text.mention_lookalikes(table[roles.category].tolist(), "categories")
     playing = {role: column for role, column in asdict(roles).items() if column}
     choice = ",".join(f"{role}={column}" for role, column in playing.items())
     note(
@@ -66,24 +68,6 @@ def _split_source(source: str) -> tuple[Path, dict[str, str]]:
     return Path(match[1]).expanduser(), split_spec(f"roles:{match[2]}")[1]
 
 
-def _typed(text: Table, column: str) -> NDArray:
-    """Numbers or dates if every filled cell is one, and otherwise text."""
-    cells = text.columns[column]
-    filled = np.array([cell.lower() not in BLANKS for cell in cells], bool)
-    present = text.where(filled.tolist())
-    written = present.columns[column]
-    try:
-        if written and all(map(ISO_DATE.fullmatch, written)):
-            return np.array(np.where(filled, cells, "NaT"), "M8[ms]")
-        numbers = np.full(len(cells), np.nan)
-        numbers[filled] = present.numbers(column)
-    except (VizbenchError, ValueError):
-        texts = [cell or None for cell in cells]  # NA may be Namibia
-        return np.array(texts, object if None in texts else str)
-    whole = (numbers == numbers.round()).all() and (np.abs(numbers) < 2**53).all()
-    return numbers.astype(np.int64) if whole else numbers
-
-
 def _roles(name: str, table: DataTable, asked: dict[str, str], text: Table | None) -> Roles:
     chosen: dict[str, str | None] = {}
     for role, title in asked.items():
@@ -93,8 +77,8 @@ def _roles(name: str, table: DataTable, asked: dict[str, str], text: Table | Non
         if column is None and (title != "none" or role == "value"):
             raise unknown(f"column of {name}", title, table)
         if column and table[column].dtype.kind not in ROLE_KINDS[role]:
-            if role in ("value", "other"):
-                _blame_a_cell(text, column)
+            if text and role in ("value", "other"):
+                raise VizbenchError(first_slip(text, column))
             raise VizbenchError(f"{role}={title} needs a column of {WANTED.get(role, 'numbers')}.")
         if column and column in chosen.values():
             raise VizbenchError(f"{column} cannot play two parts. Choose another column as {role}.")
@@ -103,27 +87,15 @@ def _roles(name: str, table: DataTable, asked: dict[str, str], text: Table | Non
         chosen.setdefault(role, next((c for c in candidates if c not in chosen.values()), None))
     for column in table.names_of("UO"):
         # One slip in a column of numbers must not silently make the task about another column.
-        if column not in asked.values() and _mostly_numbers(table[column]):
-            try:
-                _blame_a_cell(text, column)
-            except VizbenchError as error:
-                if "value" not in asked:
-                    raise VizbenchError(f"{error} Correct it, or name a value=COLUMN.") from None
-                note(f"{error} The column is read as text.")
+        if text and column not in asked.values() and is_mostly_numbers(table[column]):
+            if "value" not in asked:
+                raise VizbenchError(
+                    f"{first_slip(text, column)} Correct it, or name a value=COLUMN."
+                )
+            note(f"{first_slip(text, column)} The column is read as text.")
     if not chosen["value"]:
         raise VizbenchError(f"{name} has no column of numbers that vary, so nothing to ask about.")
     return Roles(**chosen)  # type: ignore[arg-type]
-
-
-def _mostly_numbers(cells: NDArray) -> bool:
-    written = [cell for cell in cells[:1000].tolist() if cell]
-    return sum(bool(re.fullmatch(r"[-+−]?[\d.,]+", cell)) for cell in written) > 0.9 * len(written)
-
-
-def _blame_a_cell(text: Table | None, title: str) -> None:
-    """Raise the error that names the first cell of the column that is no number."""
-    if text and (column := next((c for c, t in text.titles.items() if t == title), None)):
-        text.where([cell.lower() not in BLANKS for cell in text.columns[column]]).numbers(column)
 
 
 def _candidates(table: DataTable) -> dict[str, list[str]]:

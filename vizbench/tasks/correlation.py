@@ -79,7 +79,7 @@ def correlation(rows: Span = "50-100", low: float = -0.95, high: float = 0.95) -
 
 
 def _chart_options(data: UserData | None) -> dict[str, dict[str, object]]:
-    options = tabular.chart_options(data, category="none")
+    options = tabular.chart_options(data, both_ranges=True, category="none")
     for chart in ("bars", "lines", "areas", "radar", "pie", "donut"):
         options[chart]["series"] = "columns"
     return options

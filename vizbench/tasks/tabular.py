@@ -84,13 +84,17 @@ def table_task(
     return Task(from_data=from_data, technique_options=charts, size=2000, **fields)
 
 
-def chart_options(data: UserData | None = None, **changes: Any) -> dict[str, dict[str, Any]]:
+def chart_options(
+    data: UserData | None = None, both_ranges: bool = False, **changes: Any
+) -> dict[str, dict[str, Any]]:
     """What every built-in chart is told: the columns, and axes that all pictures share."""
     roles = data.roles if data else Roles()
     options = {role: getattr(roles, role) or "none" for role in ("value", "other", "category")}
     for role in ("value", "other"):
         ends = data.range_of(getattr(roles, role)) if data else (0, FULL_SCALE)
-        options[f"{role}_range"] = ends and f"{ends[0]:.12g},{ends[1]:.12g}"
+        # The whole range of a skewed second column would crowd most instances into a corner.
+        if ends and (role == "value" or not data or both_ranges):
+            options[f"{role}_range"] = f"{ends[0]:.12g},{ends[1]:.12g}"
     options = {name: value for name, value in (options | changes).items() if value is not None}
     return {chart: dict(options) for chart in CHARTS}
 

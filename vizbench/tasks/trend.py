@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def trend(rows: Span = "12-40", change: Span = "2-25", noise: Span = "5-15") -> 
     return task
 
 
-def _chart_options(data: UserData | None, **changes: object) -> dict[str, dict[str, object]]:
+def _chart_options(data: UserData | None, **changes: Any) -> dict[str, dict[str, object]]:
     options = tabular.chart_options(data, category="none", other_range=None, **changes)
     for chart in ("bars", "lines", "areas", "radar"):
         options[chart]["x"] = "other"

@@ -1,6 +1,7 @@
 """What every chart of a table shares: its columns' roles, its options, text, legends and tags."""
 
 import inspect
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -77,7 +78,9 @@ class Chart:
         self.ends = {name: _ends(text) for name, text in ranges.items() if text != "auto"}
         self.palette, self.axes, self.has_legend = palette, axes, legend
         self.raster = Raster(*canvas)
-        self.unit = canvas.size / USUAL_SIDE
+        # A long, narrow picture has room for text of the usual size.
+        side = min(math.sqrt(canvas.width * canvas.height), 2 * canvas.size, USUAL_SIDE)
+        self.unit = max(side, canvas.size) / USUAL_SIDE
         """What the usual lengths are multiplied by, so that a chart looks alike at any size."""
         self.font = font or max(round(10 * self.unit), 4)
         self.gap = self.font * 0.4
