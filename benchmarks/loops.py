@@ -8,12 +8,12 @@ import torch
 from peers import loader
 
 from vizbench.core.metrics import score
+from vizbench.observers.choosing import Asked, choose_observer
 from vizbench.training.answers import Answers
 from vizbench.training.devices import choose_hardware, tuned_process
 from vizbench.training.feed import Feed, in_batches
 from vizbench.training.loop import Learner, predict
 from vizbench.training.networks import build_network
-from vizbench.training.recipes import choose
 
 WARM_UP_STEPS = 8
 
@@ -22,14 +22,16 @@ class Setup:
     def __init__(self, dataset, config, model, device, epochs=None):
         self.dataset, self.config, self.task = dataset, config, dataset.manifest.task
         self.labels = dataset.rows("train")["label"]
-        self.choice, self.recipe = choose(dataset.manifest, model, "quick", epochs)
+        self.observer = choose_observer(model, dataset.manifest, Asked(epochs=epochs))
+        self.recipe = self.observer.recipe
         self.hardware = choose_hardware(device, 1)
         self.device = torch.device(self.hardware.device)
 
     def network(self):
         torch.manual_seed(0)
         answers = Answers.for_task(self.task, self.recipe, self.labels)
-        return build_network(self.choice, self.recipe, self.task, 1, answers)
+        kind, choice = self.observer.architecture, self.observer.choice
+        return build_network(kind, choice, self.recipe, self.task, 1, answers)
 
     def learner(self, network):
         learner = Learner(network, self.recipe, self.hardware, self.labels, ordinal=True)

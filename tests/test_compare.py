@@ -2,6 +2,7 @@ import csv
 import shlex
 import shutil
 import xml.etree.ElementTree as ET
+from dataclasses import asdict
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -36,7 +37,7 @@ def test_matrix_beats_node_link_at_counting_nodes(comparison):
 def test_the_reports_command_reuses_all_and_more_seeds_train_only_the_new(cli, comparison, repeat):
     again = cli(*repeat, "--json")
     assert "Training" not in again.err and "Generating" not in again.err
-    assert again.json["verdicts"] == [verdict.model_dump() for verdict in comparison.verdicts]
+    assert again.json["verdicts"] == [asdict(verdict) for verdict in comparison.verdicts]
     more = cli(*repeat, "--seeds", 4, "--json")
     assert "Training 2 run(s) (6 more are reused)" in more.err
     assert more.json["verdicts"][0]["seeds"] == 4
@@ -51,6 +52,27 @@ def test_no_stored_file_holds_an_absolute_path(comparison):
 def test_one_seed_gives_no_verdict(comparison):
     (verdict,) = vizbench.report(*(r for r in comparison.runs if r.manifest.seed == 0)).verdicts
     assert (verdict.status, verdict.winner) == ("undecided", None) and "--seeds 3" in verdict.advice
+
+
+def test_no_seed_is_dropped_from_unequal_sets_of_runs(comparison):
+    runs = [r for r in comparison.runs if (r.manifest.technique, r.manifest.seed) != ("matrix", 2)]
+    (verdict,) = vizbench.report(*runs).verdicts
+    assert verdict.score_a == comparison.verdicts[0].score_a and "3 and 2 seeds" in verdict.evidence
+
+
+def test_runs_on_other_picture_sizes_are_not_joined(comparison, tmp_path):
+    task = comparison.manifest.dataset.task.spec.replace("96", "32")
+    small = vizbench.generate(task, "matrix", size=1000, workers=1, out=tmp_path / "data")
+    run = vizbench.train(small, "matrix", model=lambda trials: [20] * 100, out=tmp_path / "run")
+    with pytest.raises(vizbench.VizbenchError, match="pictures of different sizes"):
+        vizbench.report(comparison.runs[0], run)
+
+
+def test_a_score_on_labels_that_the_network_lacks_says_so(cli, comparison, tmp_path):
+    task = comparison.manifest.dataset.task.spec.replace("20-29", "31-35")
+    larger = vizbench.generate(task, "node-link", size=50, workers=1, out=tmp_path)
+    said = cli("evaluate", comparison.runs[0].path, "--dataset", larger.path).out
+    assert "only answer 20 to 29, so no right answer was possible for any" in said
 
 
 def test_difficulty_and_maps_are_what_the_predictions_give(comparison):

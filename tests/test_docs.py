@@ -24,7 +24,7 @@ from vizbench.training import recipes
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUN_IN_FULL = ["README", "comparing", "datasets", "own-technique", "own-task", "training"]
-RUN_IN_FULL += ["clusters", "graph-files", "sets", "study", "tracks"]
+RUN_IN_FULL += ["clusters", "graph-files", "sets", "study", "tracks", "graph-drawings", "tables"]
 # These wait for a browser, or need a git repository or public data.
 TESTED_ELSEWHERE = re.compile(r" serve | versions |recipe\.json")
 COMMAND = re.compile(r"^ *vizbench ([a-z]+ [^`\n]*--[^`\n]*)$", re.MULTILINE)
@@ -69,7 +69,15 @@ def bring_tracks():
     write_table("model.csv", "start,end,label,score", [(1, 8, "walk", 0.9), (10, 11, "walk", 0.4)])
 
 
+def bring_cars():
+    rng = np.random.default_rng(0)
+    mpg, weight = rng.uniform(10, 45, 150).round(1), rng.integers(1600, 5000, 150)
+    cars = zip(mpg, weight, rng.choice(["USA", "Japan"], 150), strict=True)
+    write_table("cars.csv", "mpg,weight,origin", cars)
+
+
 READERS_FILES = {
+    "tables": bring_cars,
     "graph-files": bring_graphs,
     "sets": bring_teams,
     "study": bring_responses,

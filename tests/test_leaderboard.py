@@ -86,7 +86,7 @@ def test_submit_names_what_is_missing(tiny, cli, tmp_path):
         ((tiny.run.path / "predictions.parquet", *board), "Predictions need --task"),
     ]:
         assert cause in cli("submit", *arguments, code=2).err
-    edit_json(moved / "comparison.json", lambda stored: stored.update(seeds=[0, 1]))
+    edit_json(moved / "comparison.json", lambda stored: stored.update(seeds={"small-cnn": [0, 1]}))
     assert "needs the seeds 0, 1, 2" in cli("submit", moved, *board, code=2).err
     assert not (tmp_path / "board").exists()
 
@@ -174,7 +174,7 @@ EDITS = {
     "is reserved": lambda e: e.update(name="(reference model)"),
     "is not JSON": lambda e: e["audit"]["probes"][0].update(score=float("nan")),
     "wrong place": lambda e: e.update(name="other"),
-    "Upgrade vizbench": lambda e: e.update(format_version=2),
+    "Upgrade vizbench": lambda e: e.update(format_version=99),
 }
 
 

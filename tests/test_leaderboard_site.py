@@ -10,8 +10,9 @@ import pytest
 from scipy import stats
 
 import vizbench
+from vizbench.analysis.intervals import Sample, score_interval
 from vizbench.generation.locations import open_dataset
-from vizbench.leaderboard.ranking import overall_ranks, score_interval, shared_ranks
+from vizbench.leaderboard.ranking import board_ranks, overall_ranks
 
 HOSTILE = '=1+1 </script><img src=x onerror="alert(1)">'
 
@@ -21,8 +22,8 @@ def test_ties_share_a_rank_and_noise_earns_none():
     same = rng.normal(5, 1, (3, 400))
     erratic = same + np.array([[0], [1], [20]])
     entries = [same + 3, same, same[:, ::-1] + 0.01, erratic, same - 3]
-    assert shared_ranks("mae", entries) == [4, 2, 2, 4, 1]
-    assert shared_ranks("accuracy", [np.zeros((1, 9)), np.ones((3, 9)), np.ones((1, 9))]) == [
+    assert board_ranks("mae", entries) == [4, 2, 2, 4, 1]
+    assert board_ranks("accuracy", [np.zeros((1, 9)), np.ones((3, 9)), np.ones((1, 9))]) == [
         3,
         1,
         1,
@@ -32,7 +33,7 @@ def test_ties_share_a_rank_and_noise_earns_none():
 def test_one_set_of_answers_has_students_interval_over_items():
     items = np.random.default_rng(0).exponential(size=(1, 50))
     expected = stats.ttest_1samp(items[0], 0).confidence_interval()
-    assert score_interval("mae", items)[1:] == pytest.approx(tuple(expected))
+    assert score_interval("mae", Sample(items))[1:] == pytest.approx(tuple(expected))
 
 
 def test_overall_ranks_are_for_those_in_every_contest():

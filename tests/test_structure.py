@@ -54,9 +54,9 @@ def test_no_verb_borrows_from_another():
     assert not [file for file, package, target in imports() if package == "pipeline" in target]
 
 
-def test_three_packages_import_torch():
+def test_four_packages_import_torch():
     importers = {package for _, package, target in imports() if target[0] in ("torch", "timm")}
-    assert importers == {"models", "training", "sets"}
+    assert importers == {"models", "training", "observers", "sets"}
 
 
 def test_a_wheel_would_hold_every_package_and_kind_of_file():

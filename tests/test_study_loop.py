@@ -21,6 +21,7 @@ from sklearn.metrics import cohen_kappa_score
 import vizbench
 from vizbench import VizbenchError, study
 from vizbench.analysis.gathering import gather_results
+from vizbench.core.scoring import Answered
 from vizbench.core.streams import keyed_bits
 from vizbench.study import analyzing, planning
 from vizbench.study.counterbalancing import williams_orders, within_subjects
@@ -42,7 +43,9 @@ def planted_results(dataset, error_rate):
             other = np.where(rows["label"] == values[0], values[1], values[0])
             said[split] = np.where(wrong, other, rows["label"])
         run = SimpleNamespace(
-            model=SimpleNamespace(label="planted"),
+            model=SimpleNamespace(label="planted", spec="planted"),
+            items=None,
+            varies="chance",
             technique=technique,
             seed=seed,
             dataset=manifest.design,
@@ -51,7 +54,10 @@ def planted_results(dataset, error_rate):
         )
         test = {"prediction": said["test"], "loss": rng.random(len(said["test"]))}
         history = {"examples": np.ones(len(said["validation"])), "prediction": said["validation"]}
-        runs.append(SimpleNamespace(manifest=run, test=test, history=history, learned=True))
+        test["answered"] = np.ones(len(said["test"]), bool)
+        answers = Answered(rows["label"], said["test"], test["answered"])
+        parts = {"test": test, "answers": answers, "history": history, "has_history": True}
+        runs.append(SimpleNamespace(manifest=run, learned=True, **parts))
     return gather_results(runs, dict.fromkeys(manifest.techniques, dataset))
 
 

@@ -13,6 +13,11 @@ _HOMES = {
     "Labels": "core.labels",
     "Task": "core.task",
     "technique": "core.technique",
+    "Trials": "core.observer",
+    "observer": "core.observer",
+    "Run": "store.run",
+    "Comparison": "store.comparison",
+    "Verdict": "store.verdicts",
     "read_graph": "graphs.files",
     "layout": "graphs.layouts",
     "order": "graphs.orderings",
@@ -48,6 +53,8 @@ if TYPE_CHECKING:
     from vizbench.core.instances import Graph as Graph
     from vizbench.core.instances import Grid as Grid
     from vizbench.core.labels import Labels as Labels
+    from vizbench.core.observer import Trials as Trials
+    from vizbench.core.observer import observer as observer
     from vizbench.core.task import Task as Task
     from vizbench.core.technique import technique as technique
     from vizbench.evaluate_metrics import metric_path as metric_path
@@ -74,5 +81,8 @@ if TYPE_CHECKING:
     from vizbench.pipeline.train import train as train
     from vizbench.pipeline.verify import verify as verify
     from vizbench.reproduction.experiments import reproduce as reproduce
+    from vizbench.store.comparison import Comparison as Comparison
+    from vizbench.store.run import Run as Run
+    from vizbench.store.verdicts import Verdict as Verdict
 else:
     __getattr__, __dir__ = lazy_exports(__name__, _HOMES)

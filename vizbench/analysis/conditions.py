@@ -1,6 +1,6 @@
 """A parameter's values, grouped into the few conditions that a table or chart can show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 MOST_NUMBERS, MOST_NAMES = 16, 24
 N_RANGES = 6
+MISSING = "missing"
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,14 @@ class Conditions:
     _keys: NDArray
     """The sorted values, or for ranges the lowest value of each."""
     _ranged: bool
+    _has_missing: bool = False
 
     @classmethod
     def of(cls, values: NDArray, most_numbers: int = MOST_NUMBERS, ranges: int = N_RANGES) -> Self:
         """Each value if they are few; else equally filled ranges, or the commonest names."""
+        if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+            known = cls.of(values[~missing], most_numbers, ranges)
+            return replace(known, names=[*known.names, MISSING], _has_missing=True)
         distinct, counts = np.unique(values, return_counts=True)
         if values.dtype.kind not in "iuf":
             common = np.sort(distinct[np.argsort(-counts, kind="stable")[:MOST_NAMES]])
@@ -34,10 +39,13 @@ class Conditions:
 
     def masks(self, values: NDArray) -> dict[str, NDArray[np.bool_]]:
         """Which items are in each condition."""
-        if not self._ranged:
-            return {name: values == key for name, key in zip(self.names, self._keys, strict=True)}
-        index = np.maximum(np.searchsorted(self._keys, values, side="right") - 1, 0)
-        return {name: index == place for place, name in enumerate(self.names)}
+        if self._ranged:
+            index = np.maximum(np.searchsorted(self._keys, values, side="right") - 1, 0)
+            masks = [(index == place) & ~np.isnan(values) for place in range(len(self._keys))]
+        else:
+            masks = [values == key for key in self._keys]
+        masks += [np.isnan(values)] if self._has_missing else []
+        return dict(zip(self.names, masks, strict=True))
 
 
 def _written(numbers: NDArray) -> list[str]:

@@ -1,6 +1,6 @@
 """Which conditions are hard (the method of Giovannangeli et al.'s outlier study).
 
-Strong models reach zero error everywhere, so loss and learning speed stand beside the error.
+Trained networks can reach zero error everywhere, so their loss and learning speed stand beside it.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from vizbench.analysis.intervals import ALPHA, interval
 from vizbench.analysis.learning import Curves
 from vizbench.analysis.paper_tests import kruskal_p
 from vizbench.analysis.results import Results
+from vizbench.core.metrics import ERRORS
 
 OVERALL = "all"
 MOST_GROUPS_BY_DEFAULT = 6
@@ -46,25 +47,28 @@ def analyse_difficulty(results: Results, within: str | None = None) -> Difficult
     within = results.check_parameter(within) if within else _default_within(results)
     difficulty = Difficulty(within, [], [], [])
     breakdowns = list(_breakdowns(results, within))
+    worst = np.inf if results.task.metric in ERRORS else 1.0
     for model, technique in results.groups:
-        errors = results.errors(model, technique)
-        losses = results.column(model, technique, "loss")
-        curves = Curves.of(results, model, technique)
+        errors = results.sample(model, technique, results.errors(model, technique))
+        measures, curves = {"error": errors.by_item}, None
+        if results.is_trained(model, technique):
+            measures["loss"] = results.column(model, technique, "loss").mean(axis=0)
+            curves = Curves.of(results, model, technique)
         who = {"model": model, "technique": technique}
         for where, conditions in breakdowns:
             for name, masks in conditions.items():
-                error = interval(errors[:, masks["test"]])
-                examples, training_error = curves.speed(masks["validation"])
+                error = interval(errors.among(masks["test"])).within(0.0, worst)
+                speed = curves.speed(masks["validation"]) if curves else (None, None)
                 difficulty.conditions.append(
                     who
                     | where
                     | {"value": name, "items": int(masks["test"].sum()), "error": error.mean}
-                    | {"error_low": error.low and max(error.low, 0.0), "error_high": error.high}
-                    | {"loss": float(losses[:, masks["test"]].mean())}
-                    | {"examples_to_level": examples, "error_while_training": training_error}
+                    | {"error_low": error.low, "error_high": error.high}
+                    | {"loss": float(measures["loss"][masks["test"]].mean()) if curves else None}
+                    | {"examples_to_level": speed[0], "error_while_training": speed[1]}
                 )
-        for measure, values in (("error", errors), ("loss", losses)):
-            _test(difficulty, who | {"measure": measure}, values.mean(axis=0), breakdowns)
+        for measure, values in measures.items():
+            _test(difficulty, who | {"measure": measure}, values, breakdowns)
     return difficulty
 
 

@@ -25,11 +25,15 @@ def _wilcoxon_p(a: NDArray, b: NDArray) -> float:
     return 1.0 if np.array_equal(a, b) else float(stats.wilcoxon(a, b, method="approx").pvalue)
 
 
+def _trained_pairs(results: Results) -> list[tuple[str, str, str]]:
+    return [(model, a, b) for model, a, b in results.pairs if results.is_trained(model, a)]
+
+
 def error_tests(results: Results) -> list[dict[str, Any]]:
     """The first seed's test errors, at the epoch that each metric would choose."""
     error = "mae" if results.task.labels.is_quantity else "accuracy"
     rows = []
-    for model, a, b in results.pairs:
+    for model, a, b in _trained_pairs(results):
         tables = [results.groups[model, name][0].table(BEST_EPOCHS) for name in (a, b)]
         for chooser in dict.fromkeys(tables[0]["metric"].tolist()):
             errors = [
@@ -51,7 +55,7 @@ def best_epoch_tests(results: Results) -> list[dict[str, Any]]:
         return np.array([epoch for run in runs for epoch in run.manifest.best_epochs.values()])
 
     rows = []
-    for model, a, b in results.pairs:
+    for model, a, b in _trained_pairs(results):
         paired = zip(results.groups[model, a], results.groups[model, b], strict=False)
         first, second = map(epochs, zip(*paired, strict=True))
         rows.append(

@@ -8,35 +8,45 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from vizbench.analysis.contests import Contest
+from vizbench.analysis.intervals import Sample
+from vizbench.analysis.scores import groups_of
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.metrics import item_errors, item_scores
+from vizbench.core.metrics import skill_metric
+from vizbench.core.scoring import has_learned
 from vizbench.store.audit_record import Audit
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import Design, TaskInfo
-from vizbench.store.run import Run
+from vizbench.store.run import Run, labels_of
 
 
 def check_comparable(runs: Sequence[Run]) -> None:
     """Refuse runs that differ in more than technique, model and seed, or that repeat each other."""
-    for a, b in combinations(runs, 2):
-        one, other = a.manifest, b.manifest
-        same_model, same_name = one.model == other.model, one.technique == other.technique
-        faults = {
-            "were trained on different instances": one.instances_digest != other.instances_digest,
-            "were trained with different recipes": same_model and one.recipe != other.recipe,
+    first_of: dict[object, tuple[Run, object]] = {}
+    for run in runs:
+        stored = run.manifest
+        model, name = stored.model.spec, stored.technique
+        # For each fault: among which runs a value must be the same, and the value.
+        rules: dict[str, tuple[object, object]] = {
+            "were made on different instances": (None, stored.instances_digest),
+            "saw pictures of different sizes": (None, stored.dataset.task.shape),
+            "have different main metrics": (None, stored.metric),
+            "were asked different numbers of items": (None, stored.items),
+            "were trained with different recipes": (model, stored.recipe),
+            "come from different versions of the model's code": (model, stored.model_version),
             "differ in colour channels; `vizbench compare` makes them equal": (
-                one.channels != other.channels
+                model,
+                stored.channels,
             ),
-            f"are both named {one.technique} but saw different pictures": (
-                same_name and one.images_digest != other.images_digest
-            ),
-            "have the same technique, model and seed": (
-                same_name and same_model and one.seed == other.seed
-            ),
+            f"are both named {name} but saw different pictures": (name, stored.images_digest),
+            "have the same technique, model and seed": ((name, model, stored.seed), run.path),
         }
-        for fault, found in faults.items():
-            if found:
-                raise VizbenchError(f"{a.path} and {b.path} cannot be compared: they {fault}.")
+        for fault, (among, value) in rules.items():
+            first, expected = first_of.setdefault((fault, among), (run, value))
+            if value != expected:
+                raise VizbenchError(
+                    f"{first.path} and {run.path} cannot be compared: they {fault}."
+                )
 
 
 @dataclass(frozen=True)
@@ -58,8 +68,11 @@ class Results:
     def groups(self) -> dict[tuple[str, str], list[Run]]:
         """The runs of each model and technique, by seed."""
         groups: dict[tuple[str, str], list[Run]] = {}
+        labels = labels_of(run.manifest.model for run in self.runs)
         for run in self.runs:
-            groups.setdefault((run.manifest.model.label, run.manifest.technique), []).append(run)
+            groups.setdefault((labels[run.manifest.model.spec], run.manifest.technique), []).append(
+                run
+            )
         return {key: sorted(runs, key=lambda r: r.manifest.seed) for key, runs in groups.items()}
 
     @property
@@ -72,7 +85,7 @@ class Results:
 
     @property
     def pairs(self) -> list[tuple[str, str, str]]:
-        """Each model with each pair of techniques that it was trained on."""
+        """Each model with each pair of techniques that it saw."""
         return [
             (model, a, b)
             for model in self.models
@@ -84,13 +97,19 @@ class Results:
     def rows(self) -> dict[str, dict[str, NDArray]]:
         """Ids, labels and parameters of the held-out splits."""
         dataset = next(iter(self.datasets.values()))
-        return {split: dataset.rows(split) for split in ("validation", "test")}
+        asked = self.runs[0].manifest.items
+        test = {name: column[:asked] for name, column in dataset.rows("test").items()}
+        return {"validation": dataset.rows("validation"), "test": test}
+
+    @cached_property
+    def item_groups(self) -> NDArray | None:
+        return groups_of(self.rows["test"])
 
     @property
     def labels(self) -> NDArray:
         return self.rows["test"]["label"]
 
-    @property
+    @cached_property
     def parameters(self) -> list[str]:
         """What errors can be broken down by. The number of a grid cell is no condition."""
         names = [*self.design.parameters, *["label"] * (self.task.labels.kind != "cell")]
@@ -104,17 +123,33 @@ class Results:
     def column(self, model: str, technique: str, name: str) -> NDArray:
         return np.stack([run.test[name] for run in self.groups[model, technique]])
 
+    def is_trained(self, model: str, technique: str) -> bool:
+        """Whether the runs have losses, epochs and learning curves."""
+        return all(run.has_history for run in self.groups[model, technique])
+
     def scores(self, model: str, technique: str, metric: str | None = None) -> NDArray:
-        predictions = self.column(model, technique, "prediction")
-        metric = metric or self.task.metric
-        return np.stack([item_scores(metric, self.labels, row) for row in predictions])
+        runs, metric = self.groups[model, technique], metric or self.task.metric
+        return np.stack([run.answers.item_scores(metric) for run in runs])
 
     def errors(self, model: str, technique: str) -> NDArray:
-        predictions = self.column(model, technique, "prediction")
-        return np.stack([item_errors(self.task.metric, self.labels, row) for row in predictions])
+        runs = self.groups[model, technique]
+        return np.stack([run.answers.item_errors(self.task.metric) for run in runs])
 
-    def paired_scores(self, model: str, a: str, b: str) -> tuple[NDArray, NDArray]:
-        """The main metric, on as many seeds as both techniques have."""
-        first, second = self.scores(model, a), self.scores(model, b)
-        n_seeds = min(len(first), len(second))
-        return first[:n_seeds], second[:n_seeds]
+    def sample(self, model: str, technique: str, scores: NDArray) -> Sample:
+        """These runs' scores on the test items, with all that their noise depends on."""
+        varies = bool(self.groups[model, technique][0].manifest.varies)
+        return Sample(scores, self.item_groups, varies)
+
+    def learned(self, model: str, technique: str) -> bool:
+        return technique in self.contests[model].learned
+
+    @cached_property
+    def contests(self) -> dict[str, Contest]:
+        """By model, on the main metric."""
+        found, skill = {}, skill_metric(self.task.metric)
+        for model in self.models:
+            names = [name for name in self.techniques if (model, name) in self.groups]
+            samples = {name: self.sample(model, name, self.scores(model, name)) for name in names}
+            learned = [name for name in names if has_learned(self.scores(model, name, skill))]
+            found[model] = Contest(self.task.metric, samples, learned)
+        return found

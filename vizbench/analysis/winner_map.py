@@ -1,21 +1,25 @@
 """Where the winner changes, and the instances on which two techniques part most."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import comb
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vizbench.analysis.conditions import N_RANGES, Conditions
-from vizbench.analysis.intervals import ALPHA, Interval, interval
+from vizbench.analysis.contests import Contest
+from vizbench.analysis.intervals import ALPHA, Interval
 from vizbench.analysis.results import Results
-from vizbench.analysis.verdicts import has_learned, winner_of
 from vizbench.core.errors import VizbenchError
 
 FEWEST_ITEMS = 10
 ITEMS_PER_CELL = 80
+Pair = tuple[str, str]
+Cell = tuple[Interval, str | None]
+"""A difference, and its winner."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,16 @@ class WinnerMap:
     """Each parameter's conditions, in order."""
     cells: list[dict[str, Any]]
     """A row per model and cell: `x`, `y`, `items`, `difference` (a − b), `low`, `high`, `winner`,
-    and `models`: whether the backbones `agree`, `partly agree` or `disagree` there."""
+    and `models`: whether the observers `agree`, `partly agree` or `disagree` there."""
 
 
-def map_winners(results: Results, a: str, b: str, parameters: Sequence[str]) -> WinnerMap:
-    """The intervals hold jointly over all cells and models (Bonferroni)."""
+def map_winners(
+    results: Results, reference: str, parameters: Sequence[str], was_chosen: bool
+) -> list[WinnerMap]:
+    """A map for each technique against `reference`. All their intervals hold together.
+
+    If the reference `was_chosen` for its score, any pair could have been shown, so all count.
+    """
     if len(parameters) not in (1, 2) or len(set(parameters)) != len(parameters):
         raise VizbenchError("A map takes one parameter or two different ones, as in --map A,B.")
     # Few items get few, wide cells: narrow ones would all be undecided.
@@ -46,30 +55,50 @@ def map_winners(results: Results, a: str, b: str, parameters: Sequence[str]) -> 
         for names in product(*axes)
     }
     masks = {names: mask for names, mask in masks.items() if mask.any()}
-    models = [model for model, *pair in results.pairs if {*pair} == {a, b}]
-    scores = {model: results.paired_scores(model, a, b) for model in models}
-    learned = {m: has_learned(results, m, a) or has_learned(results, m, b) for m in models}
-    n_tested = len(models) * sum(mask.sum() >= FEWEST_ITEMS for mask in masks.values())
-    cells = []
-    for names, mask in masks.items():
-        found = {m: _difference(*scores[m], mask, ALPHA / max(n_tested, 1)) for m in models}
-        winners = {
-            m: winner_of(results.task.metric, a, b, found[m]) if learned[m] else None
-            for m in models
-        }
-        cells += [
-            {"model": m, "x": names[0], "y": names[1] if len(names) > 1 else ""}
-            | {"items": int(mask.sum()), "difference": found[m].mean}
-            | {"low": found[m].low, "high": found[m].high, "winner": winners[m]}
-            | {"models": agreement(list(winners.values()))}
-            for m in models
+    others = len(results.techniques) - 1
+    alpha = ALPHA / len(results.models) / (comb(others + 1, 2) if was_chosen else others)
+    by_pair: dict[Pair, dict[str, list[Cell]]] = {}
+    for model, contest in results.contests.items():
+        pairs = [(a, b) for seen, a, b in results.pairs if seen == model and reference in (a, b)]
+        for pair, cells in cell_differences(contest, pairs, list(masks.values()), alpha).items():
+            by_pair.setdefault(pair, {})[model] = cells
+    names = [list(axis) for axis in axes]
+    return [
+        WinnerMap(*pair, tuple(parameters), names, _rows(masks, by_model))
+        for pair, by_model in by_pair.items()
+    ]
+
+
+def cell_differences(
+    contest: Contest, pairs: Sequence[Pair], masks: Sequence[NDArray], alpha: float
+) -> dict[Pair, list[Cell]]:
+    """`alpha` is for each pair, and is shared among the cells that have enough items to test."""
+    level = alpha / max(sum(mask.sum() >= FEWEST_ITEMS for mask in masks), 1)
+    found: dict[Pair, list[Cell]] = {pair: [] for pair in pairs}
+    for mask in masks:
+        narrowed = contest.among(mask)
+        for pair in pairs:
+            difference = narrowed.difference(*pair, level)
+            if mask.sum() < FEWEST_ITEMS:
+                difference = Interval(difference.mean, None, None)
+            found[pair].append((difference, contest.winner(*pair, difference)))
+    return found
+
+
+def _rows(
+    masks: Mapping[tuple[str, ...], NDArray], by_model: Mapping[str, list[Cell]]
+) -> list[dict[str, Any]]:
+    rows = []
+    for place, (names, mask) in enumerate(masks.items()):
+        here = {model: cells[place] for model, cells in by_model.items()}
+        rows += [
+            {"model": model, "x": names[0], "y": names[1] if len(names) > 1 else ""}
+            | {"items": int(mask.sum()), "difference": difference.mean}
+            | {"low": difference.low, "high": difference.high, "winner": winner}
+            | {"models": agreement([winner for _, winner in here.values()])}
+            for model, (difference, winner) in here.items()
         ]
-    return WinnerMap(a, b, tuple(parameters), [list(axis) for axis in axes], cells)
-
-
-def _difference(a: NDArray, b: NDArray, items: NDArray, alpha: float) -> Interval:
-    found = interval(a[:, items], b[:, items], alpha)
-    return found if items.sum() >= FEWEST_ITEMS else Interval(found.mean, None, None)
+    return rows
 
 
 def agreement(winners: Sequence[str | None]) -> str:
@@ -81,7 +110,10 @@ def agreement(winners: Sequence[str | None]) -> str:
 def disagreements(results: Results, model: str, a: str, b: str, each: int) -> list[int]:
     """Test rows where a's error most exceeds b's, over all seeds, and then the reverse."""
     gap = results.errors(model, a).mean(axis=0) - results.errors(model, b).mean(axis=0)
-    loss_a, loss_b = (results.column(model, name, "loss").mean(axis=0) for name in (a, b))
-    order = np.lexsort((loss_a - loss_b, gap))  # loss breaks the many ties among error rates
+    ties = np.zeros(len(gap))
+    if results.is_trained(model, a):  # loss breaks the many ties among error rates
+        loss_a, loss_b = (results.column(model, name, "loss").mean(axis=0) for name in (a, b))
+        ties = loss_a - loss_b
+    order = np.lexsort((ties, gap))
     worse = [row for row in order[::-1][:each].tolist() if gap[row] > 0]
     return worse + [row for row in order[:each].tolist() if gap[row] < 0]

@@ -1,12 +1,14 @@
 """The commands that train, score and compare."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import vizbench
 from vizbench.cli.options import (
+    Data,
     DataSeed,
     DatasetName,
     Device,
@@ -18,17 +20,35 @@ from vizbench.cli.options import (
     RecipeName,
     Scheduler,
     Size,
+    Sizes,
     Techniques,
     Workers,
 )
 from vizbench.cli.output import AsJson, columns, emit
 
-MODEL_HELP = "A name from `vizbench list models`, or any that timm knows."
+if TYPE_CHECKING:
+    from vizbench.store.verdicts import Conclusion
+
+MODEL_HELP = (
+    "An observer: a name from `vizbench list models`, any that timm knows, FILE.py:observer, or a "
+    "table of answers."
+)
 Models = Annotated[
     list[str] | None,
     Option("--model", help=f"{MODEL_HELP} Repeat for more.", show_default="the task's"),
 ]
-Seeds = Annotated[int, Option(help="Trainings per technique and model.")]
+Seeds = Annotated[
+    int | None, Option(help="Replicates per technique and model.", show_default="the model's")
+]
+Items = Annotated[
+    int | None, Option(help="How many test items to ask, rounded up to keep them balanced.")
+]
+Baseline = Annotated[
+    str | None, Option(metavar="TECHNIQUE", help="Test each technique against this one.")
+]
+Vision = Annotated[
+    str, Option(help="normal, deuteranopia, protanopia, tritanopia, greyscale or far.")
+]
 
 
 def train(
@@ -42,6 +62,7 @@ def train(
     pretrained: Annotated[
         bool, Option("--pretrained", help="Start from the timm model's published weights.")
     ] = False,
+    vision: Vision = "normal",
     threads: Annotated[
         int | None,
         Option(help="On a busy machine, fewer are faster.", show_default="one per core"),
@@ -60,6 +81,7 @@ def train(
         epochs=epochs,
         seed=seed,
         pretrained=pretrained,
+        vision=vision,
         threads=threads,
         device=device,
         overwrite=overwrite,
@@ -82,14 +104,25 @@ def evaluate(
         Path | None, Option(help="A table with the columns id and prediction.")
     ] = None,
     split: Annotated[str, Option(help="test, validation or train.")] = "test",
+    items: Items = None,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Score a run, or anyone's predictions."""
-    metrics = vizbench.evaluate(
-        source, technique, dataset=dataset, predictions=predictions, split=split, device=device
+    scores = vizbench.evaluate(
+        source,
+        technique,
+        dataset=dataset,
+        predictions=predictions,
+        split=split,
+        items=items,
+        device=device,
     )
-    emit(as_json, {"metrics": metrics}, columns(list(metrics.items())))
+    data = {"metrics": scores, "intervals": scores.intervals, "items": scores.items_scored}
+    data |= {"unreadable": scores.unreadable, "cautions": scores.cautions}
+    table = columns([("Metric", "Score", "Low", "High"), *([*row.values()] for row in scores.rows)])
+    noise = f"Low and high bound a 95% interval over the {scores.items_scored:,} items."
+    emit(as_json, data, "\n".join([table, noise, *scores.cautions]))
 
 
 def compare(
@@ -100,25 +133,32 @@ def compare(
     out: Out,
     techniques: Techniques = None,
     models: Models = None,
+    baseline: Baseline = None,
+    vision: Vision = "normal",
     recipe: RecipeName = "quick",
     epochs: Epochs = None,
-    seeds: Seeds = 3,
+    seeds: Seeds = None,
+    items: Items = None,
     edition: Edition = None,
-    size: Size = None,
+    size: Sizes = None,
     seed: DataSeed = None,
     graphs: Graphs = None,
+    data: Data = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     device: Device = "auto",
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Find out which technique makes a task easier: generate, train, judge and report."""
+    """Find out which technique makes a task easier: draw, observe, rank and report."""
     comparison = vizbench.compare(
         source,
         techniques,
         out=out,
         models=models or (),
+        baseline=baseline,
+        vision=vision,
+        items=items,
         recipe=recipe,
         epochs=epochs,
         seeds=seeds,
@@ -126,13 +166,15 @@ def compare(
         size=size,
         seed=seed,
         graphs=graphs or (),
+        data=data,
         workers=workers,
         scheduler=scheduler,
         device=device,
         overwrite=overwrite,
     )
-    data = comparison.manifest.model_dump(include={"verdicts", "audit", "digests"})
-    emit(as_json, data | {"report": str(comparison.report)}, str(comparison))
+    found = comparison.manifest.model_dump(include={"audit", "digests"})
+    found |= _concluded(comparison.conclusion)
+    emit(as_json, found | {"report": str(comparison.report)}, str(comparison))
 
 
 def report(
@@ -143,6 +185,7 @@ def report(
     dataset: Annotated[
         str | None, Option(help="Where the runs' dataset is, if it has moved.")
     ] = None,
+    baseline: Baseline = None,
     within: Annotated[
         str | None, Option(help="A parameter to analyse difficulty within, such as type.")
     ] = None,
@@ -161,13 +204,23 @@ def report(
         *sources,
         out=out,
         dataset=dataset,
+        baseline=baseline,
         within=within,
         maps=maps or (),
         paper=paper,
         overwrite=overwrite,
     )
-    verdicts = [verdict.model_dump() for verdict in found.verdicts]
-    emit(as_json, {"verdicts": verdicts, "report": str(out)}, f"{found}\nReport: {out}")
+    data = _concluded(found.conclusion) | {"report": str(out)}
+    emit(as_json, data, f"{found}\nReport: {out}")
+
+
+def _concluded(conclusion: "Conclusion") -> dict[str, Any]:
+    return {
+        "headline": conclusion.headline,
+        "ranking": conclusion.ranking,
+        "rankings": conclusion.rankings,
+        "verdicts": [asdict(verdict) for verdict in conclusion.verdicts],
+    }
 
 
 def reproduce(
@@ -184,7 +237,7 @@ def reproduce(
     models: Models = None,
     recipe: RecipeName = "quick",
     epochs: Epochs = None,
-    seeds: Seeds = 3,
+    seeds: Seeds = None,
     edition: Annotated[str | None, Option(help="paper or standard.", show_default="paper")] = None,
     size: Size = None,
     graphs: Graphs = None,

@@ -2,16 +2,12 @@
 
 percent10 and delta10 are from Giovannangeli et al., "Toward automatic comparison of visualization
 techniques": the share of answers within 10% of the label, and within 10 units of it. log_error is
+from typing import Any
 from Cleveland and McGill, "Graphical perception": log2(|judged − true| + 1/8), in percent points.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    from vizbench.core.labels import Labels
 
 METRICS_BY_KIND = {
     "whole": ("accuracy", "mae", "mse", "percent10", "delta10", "r2", "mcc"),
@@ -23,8 +19,6 @@ ERRORS = ("mae", "mse", "log_error")
 LOWEST = {"r2": -np.inf, "mcc": -1.0, "log_error": -3.0}
 """The floor of each metric that can be negative."""
 TITLES = {"mae": "MAE", "mse": "MSE", "r2": "R²", "mcc": "MCC", "log_error": "log error"}
-LEARNED_ABOVE = 0.3
-"""A run whose R² (quantities) or MCC (classes) is no higher has failed to learn."""
 
 
 def title(metric: str) -> str:
@@ -83,10 +77,6 @@ def error_title(metric: str) -> str:
 
 def score(metric: str, labels: NDArray, predictions: NDArray) -> float:
     return float(item_scores(metric, labels, predictions).mean())
-
-
-def all_scores(answers: "Labels", labels: NDArray, predictions: NDArray) -> dict[str, float]:
-    return {metric: score(metric, labels, predictions) for metric in answers.metrics}
 
 
 def _matthews(labels: NDArray, predictions: NDArray, correct: NDArray) -> NDArray[np.float64]:

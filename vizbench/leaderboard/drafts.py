@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from vizbench.analysis.predictions import read_answers
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.execution.progress import note
+from vizbench.files.answers import answers_for, read_answer_table
 from vizbench.generation.audit import audit_dataset
 from vizbench.generation.locations import datasets_of, open_dataset
 from vizbench.generation.planning import official_dataset
@@ -102,7 +102,7 @@ class Drafter:
             "training": Training(**{name: getattr(first, name) for name in Training.model_fields}),
             "versions": dataset.manifest.versions | first.versions,
         }
-        answers = {run.manifest.seed: run.test["prediction"].tolist() for run in runs}
+        answers = {run.manifest.seed: run.answers.said for run in runs}
         return self._draft(task, dataset, first.technique, code, answers, described)
 
     def from_predictions(
@@ -121,11 +121,10 @@ class Drafter:
                 f"{data.path} does not hold the official {config} pictures of {task.name}. Give "
                 "the published dataset with --dataset."
             )
-        answers = {task.seeds[0]: read_answers(file, data, "test", strict=False)}
+        ids = data.rows("test", ["id"])["id"].tolist()
+        answers = {task.seeds[0]: answers_for(read_answer_table(file), "test", ids, task.labels)}
         if unreadable := answers[task.seeds[0]].count(None):
-            form = f"The form is: {task.labels.answer_form}"
-            if unreadable == len(answers[task.seeds[0]]):
-                raise VizbenchError(f"{file.name} holds no answer that can be read. {form}")
+            form = task.labels.answer_form
             note(f"{unreadable:,} answers cannot be read, and count as wrong. {form}")
         described = {
             "board": "models",

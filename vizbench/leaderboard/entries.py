@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from PIL import Image
@@ -37,9 +37,10 @@ Answers = Mapping[int, Sequence[Label | None]]
 
 class Training(BaseModel):
     model: ModelChoice
-    recipe: Recipe
+    recipe: Recipe | None
+    """None for an observer that is no network, as is `hardware`."""
     channels: Literal[1, 3]
-    hardware: Hardware
+    hardware: Hardware | None
 
     def settings(self, task: SuiteTask, instances: str, images: str, seed: int) -> RunSettings:
         return RunSettings(
@@ -47,6 +48,7 @@ class Training(BaseModel):
             images_digest=images,
             metric=task.metric,
             model=self.model,
+            model_version="",
             recipe=self.recipe,
             seed=seed,
             channels=self.channels,
@@ -56,6 +58,7 @@ class Training(BaseModel):
 class EntryManifest(Manifest):
     FILE = "entry.json"
     KIND = "entry"
+    FORMAT = 2
     # An unknown key, such as "reproduced", is refused rather than ignored.
     model_config = ConfigDict(extra="forbid")
 
@@ -81,6 +84,11 @@ class EntryManifest(Manifest):
     """Means over the seeds."""
     files: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of every other file, so that this one's digest stands for the whole entry."""
+
+    @classmethod
+    def migrated(cls, stored: dict[str, Any], version: int) -> dict[str, Any]:
+        """Format 2 only adds observers without a recipe."""
+        return stored
 
     @property
     def place(self) -> str:
@@ -115,14 +123,8 @@ class EntryManifest(Manifest):
         words = ["vizbench", "compare", OFFICIAL + self.task, "-t", technique]
         if self.board == "models":
             model, recipe = self.training.model, self.training.recipe
-            words += [
-                "--model",
-                model.spec,
-                "--recipe",
-                recipe.name,
-                "--epochs",
-                f"{recipe.epochs}",
-            ]
+            words += ["--model", model.spec]
+            words += ["--recipe", recipe.name, "--epochs", f"{recipe.epochs}"] if recipe else []
         return shlex.join([*words, "--out", f"out/{self.task}-{self.technique}"])
 
 
@@ -149,7 +151,7 @@ def predictions_file(answers: Answers) -> bytes:
 
     def brief(answer: Label | None) -> Label | None:
         if isinstance(answer, float):
-            return int(answer) if answer.is_integer() else float(f"{answer:.7g}")
+            return int(answer) if answer.is_integer() else answer
         return answer
 
     lines = [

@@ -9,12 +9,12 @@ from vizbench.core.labels import Label
 from vizbench.core.resolve import TechniquesLike
 from vizbench.generation.extending import names_a_dataset
 from vizbench.generation.locations import open_dataset, private_files
+from vizbench.observers.choosing import Asked, choose_network
 from vizbench.pipeline.generate import generate
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.manifests import differences
 from vizbench.store.suite import OfficialTechnique, Suite, SuiteManifest, SuiteTask, suite_folder
-from vizbench.training.recipes import choose
 
 SEEDS = [0, 1, 2]
 RECIPE = "quick"
@@ -79,7 +79,8 @@ def _suite_task(dataset: Dataset, epochs: int | None) -> SuiteTask:
             "built-in or installed tasks and techniques."
         )
     dataset.check(INSTANCES)
-    model, recipe = choose(manifest, None, RECIPE, epochs)
+    network = choose_network(manifest, Asked(RECIPE, epochs))
+    assert network.recipe
     is_record = manifest.instance_type == "record"
     return SuiteTask(
         name=task.name,
@@ -99,7 +100,7 @@ def _suite_task(dataset: Dataset, epochs: int | None) -> SuiteTask:
             for config, drawing in manifest.techniques.items()
         },
         channels=max(manifest.channels.values()),
-        model=model,
-        recipe=recipe,
+        model=network.choice,
+        recipe=network.recipe,
         seeds=SEEDS,
     )

@@ -1,20 +1,22 @@
 """`leaderboard rerun`: draw and train an entry again, on instances that nobody has seen."""
 
 import math
+import re
 import secrets
 import shutil
 import tempfile
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from vizbench.analysis.intervals import interval
+from vizbench.analysis.intervals import Sample, interval
 from vizbench.core import registry
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
-from vizbench.core.metrics import gain, item_scores
+from vizbench.core.metrics import gain
 from vizbench.core.pixels import as_rgb
 from vizbench.execution.progress import note
 from vizbench.execution.workers import worker_count
@@ -33,10 +35,11 @@ from vizbench.leaderboard.entries import (
     samples_file,
 )
 from vizbench.leaderboard.records import Rerun, records_folder
-from vizbench.observers.run_jobs import RunJob, train_runs
+from vizbench.observers.base import RunJob
+from vizbench.observers.choosing import Asked, choose_observer
+from vizbench.observers.run_jobs import make_runs
 from vizbench.pipeline.generate import generate
 from vizbench.store.dataset import Dataset
-from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.run import Run
 from vizbench.store.suite import OFFICIAL, Suite
 
@@ -80,7 +83,7 @@ def rerun_entry(
         dataset = generate(task.spec, technique, out=Path(scratch) / "data", **fresh)  # type: ignore[arg-type]
         runs = _train(checked, manifest.training, dataset, seeds, workers, device)
         labels = dataset.rows("test")["label"]
-        items = np.stack([item_scores(task.metric, labels, run.test["prediction"]) for run in runs])
+        items = np.stack([run.answers.item_scores(task.metric) for run in runs])
         samples = samples_file(dataset, manifest.technique)
     claimed, (score, tolerance) = float(checked.items.mean()), score_and_tolerance(items)
     assert dataset.manifest.audit
@@ -112,7 +115,7 @@ def score_and_tolerance(items: np.ndarray) -> tuple[float, float]:
     The claim is taken to be as noisy as the rerun, hence √2. Its own spread is not used, since
     a forger could widen that.
     """
-    found = interval(items)
+    found = interval(Sample(items))
     assert found.high is not None
     return found.mean, math.sqrt(2) * (found.high - found.mean)
 
@@ -121,7 +124,7 @@ def _draws_its_samples(entry: Entry, technique: dict[str, str]) -> bool:
     source, (drawn,) = plan_dataset(OFFICIAL + entry.task.name, technique)
     rows = source.sampler.rows("test", range(min(N_SAMPLES, source.design.sizes["test"])))
     table = instances_table(rows, source.design)
-    pictures = [pixels.copy() for pixels in paint(drawn, table, source.design, source.build)]
+    pictures = paint(drawn, table, source.design, source.build, entry.manifest.drawing.scale)
     with Image.open(entry.path / SAMPLES) as shown:
         return np.array_equal(as_rgb(picture_strip(pictures)), np.asarray(shown.convert("RGB")))
 
@@ -134,16 +137,21 @@ def _train(
         raise VizbenchError(
             f"{entry.path} says that its pictures are grey, but it draws in colour."
         )
-    digests = dataset.digests[INSTANCES], dataset.digests[config]
+    if not re.fullmatch(r"[\w.-]+", training.model.name) or training.model.is_table:
+        raise VizbenchError(f"{entry.path} names a file as its model, and that is never run.")
+    observer = choose_observer(training.model.spec, dataset.manifest, Asked())
+    observer = replace(observer, recipe=training.recipe)
+    observer.prepare(dataset.manifest.task, device)
     jobs = [
         RunJob(
             dataset.path.with_name(f"run-{seed}"),
             dataset,
             config,
-            training.settings(entry.task, *digests, seed),
+            observer,
+            observer.settings(dataset, config, seed, training.channels),
             device,
             max(workers // len(seeds), 1),
         )
         for seed in seeds
     ]
-    return train_runs(jobs, workers, overwrite=False)
+    return make_runs(jobs, workers)

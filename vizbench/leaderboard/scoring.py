@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vizbench.analysis.predictions import LARGEST_ANSWER
 from vizbench.core.errors import VizbenchError
-from vizbench.core.labels import Labels
-from vizbench.core.metrics import METRICS_BY_KIND, item_scores
+from vizbench.core.labels import Label, Labels
+from vizbench.core.metrics import METRICS_BY_KIND
+from vizbench.core.scoring import LARGEST_ANSWER, Answered
 from vizbench.leaderboard.entries import PREDICTIONS
 from vizbench.store.suite import SuiteTask
-
-SHARES = ("accuracy", "percent10", "delta10")
 
 
 class Scored(NamedTuple):
@@ -29,47 +27,33 @@ class Scored(NamedTuple):
 
 
 def score_file(content: bytes, task: SuiteTask, labels: NDArray, most_seeds: int) -> Scored:
-    """Score a predictions file. An unreadable answer is wrong, and as far off as a label can be."""
+    """Score a predictions file."""
     try:
         stored = json.loads(content)
     except (ValueError, RecursionError):
         stored = None
     if not (isinstance(stored, dict) and 0 < len(stored) <= most_seeds):
         raise VizbenchError(f"{PREDICTIONS} must hold a list of answers for each seed")
-    said = np.stack([_numbers(row, task.labels, len(labels)) for row in stored.values()])
-    if task.labels.kind == "nominal":
-        labels = _numbers(labels.tolist(), task.labels, len(labels))
-    unreadable = np.isnan(said)
-    said = np.where(unreadable, _worst_answers(task.labels, labels), said)
-    by_metric = {}
-    for metric in METRICS_BY_KIND[task.labels.kind]:
-        by_metric[metric] = np.stack([item_scores(metric, labels, row) for row in said])
-        if metric in SHARES:
-            by_metric[metric][unreadable] = 0
+    rows = [_checked(row, task.labels, len(labels)) for row in stored.values()]
+    answers = [Answered.of(task.labels, labels, row) for row in rows]
+    by_metric = {
+        metric: np.stack([one.item_scores(metric) for one in answers])
+        for metric in METRICS_BY_KIND[task.labels.kind]
+    }
     means = {metric: scores.mean(axis=1).tolist() for metric, scores in by_metric.items()}
-    return Scored(list(stored), by_metric[task.metric], means, int(unreadable.sum()))
+    unreadable = sum(int((~one.given).sum()) for one in answers)
+    return Scored(list(stored), by_metric[task.metric], means, unreadable)
 
 
-def _numbers(row: object, declared: Labels, n_items: int) -> NDArray[np.float64]:
-    """Classes become their places in the task's list, and a missing answer NaN."""
+def _checked(row: object, declared: Labels, n_items: int) -> list[Label | None]:
     if not isinstance(row, list) or len(row) != n_items:
         found = len(row) if isinstance(row, list) else 0
         raise VizbenchError(f"{PREDICTIONS} has {found:,} answers for the {n_items:,} test items")
-    try:
-        if declared.kind == "nominal":
-            places = {value: at for at, value in enumerate(declared.values)} | {None: np.nan}
-            return np.array([places[answer] for answer in row], np.float64)
-        if set(map(type, row)) <= {int, float, type(None)}:
-            numbers = np.array(row, np.float64)
-            if not (np.abs(numbers) > LARGEST_ANSWER).any():
-                return numbers
-    except (KeyError, TypeError, OverflowError):
-        pass
+    if set(map(type, row)) <= {int, float, str, type(None)}:
+        said = set(row) - {None}
+        if declared.kind == "nominal" and said <= set(declared.values):
+            return row
+        numbers = (not isinstance(one, str) and abs(one) <= LARGEST_ANSWER for one in said)
+        if declared.kind != "nominal" and all(numbers):
+            return row
     raise VizbenchError(f"{PREDICTIONS} holds something that is neither an answer nor null")
-
-
-def _worst_answers(declared: Labels, labels: NDArray) -> NDArray:
-    if not declared.is_quantity:
-        return np.full(len(labels), -1.0)
-    low, high = float(declared.values[0]), float(declared.values[-1])
-    return np.where(labels - low > high - labels, low, high)

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from vizbench.core.metrics import LEARNED_ABOVE, gain, skill_metric
+from vizbench.analysis.intervals import Sample, score_interval
+from vizbench.core.metrics import gain, skill_metric
+from vizbench.core.scoring import has_learned
 from vizbench.leaderboard.entries import BOARDS, REFERENCE, Entry
-from vizbench.leaderboard.ranking import overall_ranks, score_interval, shared_ranks
+from vizbench.leaderboard.ranking import board_ranks, overall_ranks
 from vizbench.leaderboard.records import Rerun
 from vizbench.store.audit_record import Audit
 from vizbench.store.suite import Suite, SuiteTask
@@ -82,9 +84,12 @@ def _rows(
     board: str, task: SuiteTask, named: list[tuple[str, Entry]], reruns: Mapping[str, Rerun]
 ) -> list[Row]:
     failed = {digest for digest, rerun in reruns.items() if not rerun.reproduced}
+    if board == "visualizations":  # the reference model's failure is not the technique's
+        skill = skill_metric(task.metric)
+        failed |= {entry.digest for _, entry in named if not has_learned(entry.seed_scores[skill])}
     named.sort(key=lambda p: (p[1].digest in failed, -gain(task.metric, p[1].items.mean()), p[0]))
     ranked = [entry.items for _, entry in named if entry.digest not in failed]
-    ranks = [*shared_ranks(task.metric, ranked), *[None] * (len(named) - len(ranked))]
+    ranks = [*board_ranks(task.metric, ranked), *[None] * (len(named) - len(ranked))]
     return [
         _row(board, name, rank, entry, reruns.get(entry.digest))
         for (name, entry), rank in zip(named, ranks, strict=True)
@@ -93,7 +98,7 @@ def _rows(
 
 def _row(board: str, name: str, rank: int | None, entry: Entry, rerun: Rerun | None) -> Row:
     stored, task = entry.manifest, entry.task
-    score, skill = score_interval(task.metric, entry.items), skill_metric(task.metric)
+    score, skill = score_interval(task.metric, Sample(entry.items)), skill_metric(task.metric)
     if rerun:
         status = "reproduced" if rerun.reproduced else "did not hold up"
     else:
@@ -113,7 +118,8 @@ def _row(board: str, name: str, rank: int | None, entry: Entry, rerun: Rerun | N
         "skill_metric": skill,
         "skill": float(np.mean(entry.seed_scores[skill])),
         "seeds": len(entry.items),
-        "seeds_not_learned": sum(value <= LEARNED_ABOVE for value in entry.seed_scores[skill]),
+        "seeds_not_learned": sum(not has_learned(value) for value in entry.seed_scores[skill]),
+        "learned": has_learned(entry.seed_scores[skill]),
         "unreadable": entry.unreadable,
         "colour": stored.picture_channels == 3,
         "status": status,
@@ -147,6 +153,9 @@ def overalls_of(contests: Sequence[Contest], suite: Suite) -> list[Overall]:
                 )
                 for task, technique in _tables(board, tasks)
             }
+            if board == "visualizations":  # a task that nobody was ranked on tells none apart
+                entered = {c.task.name for c in contests if c.board == board}
+                tables = {name: t for name, t in tables.items() if t or name not in entered}
             if len(tasks) > 1 and any(tables.values()):
                 found.append(Overall(board, setting, family, list(tables), _overall_rows(tables)))
     return found

@@ -21,14 +21,14 @@ class LeNet(nn.Module):
     ) -> None:
         super().__init__()
         self.num_classes, self.num_features = num_classes, widths[-1]
-        side = img_size if isinstance(img_size, int) else img_size[0]
+        height, width = (img_size, img_size) if isinstance(img_size, int) else img_size
         self.features, self.head = nn.Sequential(), nn.Sequential(nn.Flatten())
         for inputs, outputs in pairwise([in_chans, *widths]):
             pool = nn.MaxPool2d(2, ceil_mode=True)
             self.features += nn.Sequential(nn.Conv2d(inputs, outputs, 5), pool, nn.ReLU())
-            side = (side - 3) // 2
+            height, width = (height - 3) // 2, (width - 3) // 2
         if num_classes:
-            for inputs, outputs in pairwise([widths[-1] * side**2, *hidden]):
+            for inputs, outputs in pairwise([widths[-1] * height * width, *hidden]):
                 self.head += nn.Sequential(nn.Linear(inputs, outputs), nn.ReLU())
             self.head.append(nn.Linear(hidden[-1], num_classes))
 

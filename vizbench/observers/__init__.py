@@ -1,1 +1,8 @@
-"""Whatever looks at pictures and answers."""
+"""Whatever looks at pictures and answers. Any other name is taken for one of timm's."""
+
+BUILT_IN = {
+    "glance": "glance:glance",
+    "small-cnn": "networks:SMALL_CNN",
+    "small-vit": "networks:SMALL_VIT",
+    "lenet": "networks:LENET",
+}

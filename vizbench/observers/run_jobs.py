@@ -1,17 +1,18 @@
-"""Training the runs that are missing, all alike but for technique, model and seed."""
+"""Making the runs that are missing, all alike but for technique, model and seed."""
 
 import shutil
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from vizbench.core.errors import OutOfMemory, VizbenchError
 from vizbench.execution.progress import note, progress
 from vizbench.execution.workers import remote_executor, run_jobs
-from vizbench.store.dataset import Dataset
+from vizbench.observers.base import ReportShare, RunJob
 from vizbench.store.dataset_manifest import INSTANCES
+from vizbench.store.folders import check_unedited, set_aside
 from vizbench.store.manifests import differences
 from vizbench.store.run import Run, RunManifest, RunSettings
 
@@ -21,102 +22,91 @@ SMALLEST_MICRO_BATCH = 4
 
 
 @dataclass(frozen=True)
-class RunJob:
-    folder: Path
-    dataset: Dataset
-    config: str
-    settings: RunSettings
-    device: str
-    threads: int
+class Sitting:
+    """The runs that one process makes in one go."""
+
+    jobs: list[RunJob]
 
     @property
-    def stored(self) -> Run | None:
-        return Run.open(self.folder) if RunManifest.is_in(self.folder) else None
-
-    def is_done(self, overwrite: bool) -> bool:
-        if not (run := self.stored):
-            return False
-        changes = differences(run.manifest, self.settings)
-        if run.manifest.technique != self.config:
-            changes.insert(0, f"technique {run.manifest.technique} there, {self.config} asked for")
-        if changes and not overwrite:
-            raise VizbenchError(
-                f"{self.folder} holds a run made differently ({changes[0]}). Use another --out, or "
-                "--overwrite to replace it."
-            )
-        return not changes and not run.changed_files()
-
-    def with_micro_batch(self, size: int) -> "RunJob":
-        recipe = self.settings.recipe.model_copy(update={"micro_batch": size})
-        return replace(self, settings=self.settings.model_copy(update={"recipe": recipe}))
-
-    def __call__(self, report_share: Callable[[float], None] | None = None) -> None:
-        with RunManifest.holding(self.folder):
-            from vizbench.training.runs import fit_run
-
-            if not self.is_done(overwrite=True):  # a cluster repeats a job whose worker is lost
-                what = (self.folder, self.dataset, self.config, self.settings)
-                fit_run(*what, self.device, self.threads, report_share or self._share_writer())
-            (self.folder / PROGRESS_FILE).unlink(missing_ok=True)
-
-    def _share_writer(self) -> Callable[[float], None]:
+    def progress_file(self) -> Path:
         """A worker's progress goes through a file, which works for any kind of executor."""
+        return self.jobs[0].folder / PROGRESS_FILE
+
+    def __call__(self, report_share: ReportShare | None = None) -> None:
+        with ExitStack() as stack:
+            for job in self.jobs:
+                stack.enter_context(RunManifest.holding(job.folder))
+            # A cluster repeats a job whose worker is lost.
+            if waiting := [job for job in self.jobs if not job.is_done()]:
+                waiting[0].observer.observe(waiting, report_share or self._share_writer())
+            self.progress_file.unlink(missing_ok=True)
+
+    def _share_writer(self) -> ReportShare:
         last_write = 0.0
 
         def write_share(share: float) -> None:
             nonlocal last_write
             if time.monotonic() - last_write > 1:
                 last_write = time.monotonic()
-                (self.folder / PROGRESS_FILE).write_text(str(share))
+                self.progress_file.write_text(str(share))
 
         return write_share
 
     def share_done(self) -> float:
         with suppress(OSError, ValueError):
-            return float((self.folder / PROGRESS_FILE).read_text())
+            return float(self.progress_file.read_text())
         return 0.0
 
 
-def train_runs(
-    jobs: Sequence[RunJob], workers: int, overwrite: bool, root: Path | None = None
-) -> list[Run]:
+def make_runs(jobs: Sequence[RunJob], workers: int, root: Path | None = None) -> list[Run]:
     """Finish the jobs. Where memory runs out, all runs of that model get a smaller micro-batch.
 
     The runs of a comparison lie under `root`. Those that vizbench itself outdates, by a smaller
     micro-batch or by colour channels, are moved beside it and come back when they fit again.
     """
-    sizes: dict[str, int] = {}
-    for job in jobs:
-        label, run = job.settings.model.label, job.stored
-        same_recipe = run and run.manifest.recipe.name == job.settings.recipe.name
-        size = (run.manifest if run and same_recipe else job.settings).recipe.micro_batch
-        sizes[label] = min(size, sizes.get(label, size))
+    sizes = _micro_batches(jobs)
     while True:
-        jobs = [job.with_micro_batch(sizes[job.settings.model.label]) for job in jobs]
+        jobs = [
+            job.with_micro_batch(sizes[job.settings.model.spec]) if job.settings.recipe else job
+            for job in jobs
+        ]
         for job in jobs:
-            if root:
+            if root and job.settings.recipe:
                 _swap_outdated(job, root)
         try:
-            _train([job for job in jobs if not job.is_done(overwrite)], len(jobs), workers)
+            _observe([job for job in jobs if not job.is_done()], len(jobs), workers)
             return [Run.open(job.folder) for job in jobs]
         except OutOfMemory as error:
-            label = error.args[0]
-        sizes[label] //= 2
-        if sizes[label] < SMALLEST_MICRO_BATCH:
-            raise VizbenchError(f"{label} does not fit the device's memory. Use a smaller model.")
-        note(f"{label} ran out of memory, so its runs now take {sizes[label]} pictures at a time.")
+            model = error.args[0]
+        sizes[model] //= 2
+        if sizes[model] < SMALLEST_MICRO_BATCH:
+            raise VizbenchError(f"{model} does not fit the device's memory. Use a smaller model.")
+        note(f"{model} ran out of memory, so its runs now take {sizes[model]} pictures at a time.")
+
+
+def _micro_batches(jobs: Sequence[RunJob]) -> dict[str, int]:
+    """For each trained model, the smallest that any of its runs has needed."""
+    sizes: dict[str, int] = {}
+    for job in jobs:
+        if recipe := job.settings.recipe:
+            model, earlier = job.settings.model.spec, (run := job.stored) and run.manifest.recipe
+            size = (earlier if earlier and earlier.name == recipe.name else recipe).micro_batch
+            sizes[model] = min(size, sizes.get(model, size))
+    return sizes
 
 
 def _swap_outdated(job: RunJob, root: Path) -> None:
     def aside(settings: RunSettings) -> Path:
+        assert settings.recipe
         kind = f"{'rgb' if settings.channels == 3 else 'grey'}-{settings.recipe.micro_batch}"
         return root.with_name(f"{root.name}-{kind}") / job.folder.relative_to(root)
 
-    if (run := job.stored) and differences(old := run.manifest, job.settings):
+    if (run := job.stored) and (old := run.manifest).recipe and differences(old, job.settings):
         as_before = job.with_micro_batch(old.recipe.micro_batch).settings
         if not differences(old, as_before.model_copy(update={"channels": old.channels})):
-            shutil.rmtree(aside(old), ignore_errors=True)
             aside(old).parent.mkdir(parents=True, exist_ok=True)
+            if aside(old).exists():
+                set_aside(aside(old).parent, [aside(old).name])
             job.folder.rename(aside(old))
             note(
                 f"All techniques must meet the same network, so {job.folder} moves to {aside(old)}."
@@ -125,19 +115,42 @@ def _swap_outdated(job: RunJob, root: Path) -> None:
         aside(job.settings).rename(job.folder)
 
 
-def _train(waiting: list[RunJob], total: int, workers: int) -> None:
+def _sittings(jobs: Sequence[RunJob]) -> list[Sitting]:
+    grouped: dict[object, list[RunJob]] = {}
+    for job in jobs:
+        together = (job.settings.model.spec, job.config)
+        grouped.setdefault(together if job.observer.SEEDS_SHARE_WORK else job.folder, []).append(
+            job
+        )
+    return [Sitting(group) for group in grouped.values()]
+
+
+def _usable_workers(workers: int, device: str) -> int:
+    """A GPU takes one run at a time, and every waiting process would keep a context on it."""
+    if device == "cpu" or not shutil.which("nvidia-smi"):
+        return workers
+    from vizbench.training.devices import gpu_count
+
+    return min(workers, gpu_count(device) or workers)
+
+
+def _observe(waiting: list[RunJob], total: int, workers: int) -> None:
     if not waiting:
         return
     for config in {INSTANCES, *(job.config for job in waiting)}:
         waiting[0].dataset.check(config)
+    for job in waiting:
+        check_unedited(job.folder, job.overwrite)
+    sittings = _sittings(waiting)
+    doing = "Training" if all(job.settings.recipe for job in waiting) else "Making"
     reused = f" ({total - len(waiting)} more are reused)" if len(waiting) < total else ""
-    with progress(f"Training {len(waiting)} run(s){reused}", len(waiting)) as update:
+    with progress(f"{doing} {len(waiting)} run(s){reused}", len(sittings)) as update:
 
         def watch(done: list[int]) -> None:
-            update(sum(1 if at in done else job.share_done() for at, job in enumerate(waiting)))
+            update(sum(1 if at in done else one.share_done() for at, one in enumerate(sittings)))
 
-        if workers > 1 or remote_executor.get():
-            run_jobs(waiting, workers, watch)
+        if remote_executor.get() or (workers := _usable_workers(workers, waiting[0].device)) > 1:
+            run_jobs(sittings, workers, watch)
         else:
-            for at, job in enumerate(waiting):
-                job(lambda share, at=at: update(at + share))  # type: ignore[misc]
+            for at, sitting in enumerate(sittings):
+                sitting(lambda share, at=at: update(at + share))  # type: ignore[misc]

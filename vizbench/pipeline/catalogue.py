@@ -9,9 +9,11 @@ from vizbench.core.metrics import title
 from vizbench.core.resolve import resolve_task
 from vizbench.core.specs import join_spec, option_defaults
 from vizbench.core.technique import supplied_parameters
+from vizbench.observers.asked import SUPPLIED
 from vizbench.store.run import RunManifest
 from vizbench.store.zoo import ZOO, zoo_runs
-from vizbench.training.recipes import OWN_MODELS, PAPER_SUMMARY, RECIPES
+from vizbench.training.architecture import Architecture
+from vizbench.training.recipes import PAPER_SUMMARY, RECIPES
 
 Entry = dict[str, str]
 
@@ -48,6 +50,13 @@ def _technique(name: str) -> Entry:
     return {"summary": _summary(draw), "options": _options(draw, supplied_parameters(draw))}
 
 
+def _observer(name: str) -> Entry:
+    found = registry.find("observer", name).value
+    if isinstance(found, Architecture):
+        return {"summary": found.summary}
+    return {"summary": _summary(found), "options": _options(found, SUPPLIED)}
+
+
 def _described(kind: registry.Kind, describe: Any) -> list[Entry]:
     entries = []
     for name in registry.names(kind):
@@ -73,7 +82,7 @@ def _models() -> list[Entry]:
         "name": "resnet18, ...",
         "summary": "Any timm name; add :pretrained=true for its weights",
     }
-    return [*({"name": name, "summary": own.summary} for name, own in OWN_MODELS.items()), timm]
+    return [*_described("observer", _observer), timm]
 
 
 def _zoo() -> list[Entry]:

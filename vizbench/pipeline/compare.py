@@ -1,21 +1,31 @@
-"""`compare`: generate, train every technique with every model and seed, and give the verdicts."""
+"""`compare`: draw a task with each technique, let the observers answer, and rank the techniques."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from vizbench.core.arguments import PathLike, as_list
-from vizbench.core.errors import VizbenchError
+from vizbench.core.arguments import PathLike
+from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.resolve import TaskLike, TechniquesLike
 from vizbench.execution.cluster import on_cluster
 from vizbench.execution.progress import note
-from vizbench.execution.workers import worker_count
+from vizbench.execution.workers import kept_workers, worker_count
 from vizbench.generation.building import build_dataset
+from vizbench.generation.data_source import DataLike
 from vizbench.generation.extending import names_a_dataset, with_techniques
 from vizbench.generation.locations import open_dataset
 from vizbench.generation.planning import plan_dataset
-from vizbench.observers.choosing import choose_training, input_channels, run_settings
-from vizbench.observers.run_jobs import RunJob, train_runs
+from vizbench.generation.sizes import SizeLike
+from vizbench.observers.base import Observer, RunJob
+from vizbench.observers.choosing import (
+    Asked,
+    ObserverLike,
+    choose_observers,
+    input_channels,
+    items_to_ask,
+)
+from vizbench.observers.run_jobs import make_runs
 from vizbench.store.comparison import (
+    PAPER,
     REPORT,
     Comparison,
     ComparisonManifest,
@@ -23,18 +33,16 @@ from vizbench.store.comparison import (
     run_folder,
 )
 from vizbench.store.dataset import Dataset
-from vizbench.store.dataset_manifest import INSTANCES, Design
+from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.folders import check_unedited
 from vizbench.store.hub import HubName
-from vizbench.store.manifests import library_versions
-from vizbench.store.run import ModelChoice, Recipe, Run
+from vizbench.store.run import Run
 from vizbench.store.sealed_files import check_replaceable
-from vizbench.store.suite import SuiteTask, official_task
+from vizbench.store.suite import official_task
 from vizbench.store.suite_rules import submission_notice
-from vizbench.training.recipes import OWN_MODELS
 
-MOST_SEEDS = 1000
-Choices = dict[str, tuple[ModelChoice, Recipe]]
+PRACTICE_FOR_STUDIES = 30
+"""Validation instances where no observer needs any. A study's practice trials come from there."""
 
 
 def compare(
@@ -42,144 +50,170 @@ def compare(
     techniques: TechniquesLike | None = None,
     *,
     out: PathLike,
-    models: str | Sequence[str] = (),
+    models: ObserverLike | Sequence[ObserverLike] = (),
+    baseline: str | None = None,
+    vision: str = "normal",
     recipe: str = "quick",
     epochs: int | None = None,
-    seeds: int = 3,
+    seeds: int | None = None,
+    items: int | None = None,
     edition: str | None = None,
-    size: int | None = None,
+    size: SizeLike | None = None,
     seed: int | None = None,
     graphs: Sequence[PathLike] = (),
+    data: DataLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
     overwrite: bool = False,
 ) -> Comparison:
-    """Find out which technique makes a task easier. `source` is a task or a dataset.
+    """Find out which technique makes a task easier.
 
-    `seeds` is the number of trainings per technique and model; `seed` is the data's. Calling this
-    again resumes, and trains only what a new technique, model or seed adds.
+    Calling this again resumes, and makes only the runs that a new technique, model or seed adds.
 
-    >>> compare("node-count", ["node-link", my_draw], size=4050, out="counting").verdicts
+    Parameters
+    ----------
+    source
+        A task, or a dataset.
+    techniques
+        Specs or `draw` functions, or a dict that names them. By default the task's.
+    out
+        The folder for the dataset, the runs and the report.
+    models
+        The observers: names, specs, functions or tables of answers. The first gives the ranking.
+    baseline
+        A technique to test each of the others against, in place of all pairs.
+    vision
+        Whose eyes the observers get the pictures with, such as "deuteranopia".
+    recipe, epochs
+        How networks are trained.
+    seeds
+        The replicates of each observer on each technique. By default the observer's own number.
+    items
+        How many test items to ask, rounded up to keep the labels balanced.
+    edition, size, seed, graphs, data
+        How to generate the dataset, as in `generate`.
+    workers, scheduler, device
+        Where to work: a number of processes or a Dask address, and a torch device.
+    overwrite
+        Replace results that were made with other settings.
+
+    >>> compare("ratio", models="glance", out="out/ratio").ranking
     """
-    if not 1 <= seeds <= MOST_SEEDS:
-        raise VizbenchError(f"--seeds must be from 1 to {MOST_SEEDS}, not {seeds}.")
     folder, workers = Path(out), 1 if scheduler else worker_count(workers)
     given, planned, official = None, None, official_task(source)
     if names_a_dataset(source):
-        if (edition, size, seed) != (None, None, None) or graphs:
+        if (edition, size, seed) != (None, None, None) or graphs or data is not None:
             raise VizbenchError(
-                f"{source} is a dataset, so drop --edition, --size, --seed and --graph."
+                f"{source} is a dataset, so drop --edition, --size, --seed, --graph and --data."
             )
         given = open_dataset(source)  # type: ignore[arg-type]
         design = given.manifest.design
     else:
-        planned, to_draw = plan_dataset(source, techniques, edition, size, seed, graphs)  # type: ignore[arg-type]
+        planned, to_draw = plan_dataset(source, techniques, edition, size, seed, graphs, data)  # type: ignore[arg-type]
         design = planned.design
-    choices = _choose_models(
-        design, official, models, recipe, epochs, "auto" if scheduler else device
+        _check_baseline(baseline, [technique.config for technique in to_draw])
+    observers = choose_observers(
+        models, design, Asked(recipe, epochs, seeds, vision=vision), official
     )
-    with (
-        on_cluster(scheduler, out),
-        ComparisonManifest.holding(folder),
-    ):
+    if planned and size is None and not official and (enough := _enough(observers, items)):
+        planned, to_draw = plan_dataset(source, techniques, edition, enough, seed, graphs, data)  # type: ignore[arg-type]
+        design = planned.design
+    items = items_to_ask(design, items)
+    for observer in observers.values():
+        observer.prepare(design.task, "auto" if scheduler else device)
+    with on_cluster(scheduler, out), ComparisonManifest.holding(folder), kept_workers(workers):
         check_replaceable(folder / REPORT, "report", overwrite)
-        check_unedited(folder / "paper", overwrite)
+        check_unedited(folder / PAPER, overwrite)
         if given:
             dataset, configs = with_techniques(
                 given, techniques, folder / "dataset", workers, overwrite
             )
+            _check_baseline(baseline, configs)
         else:
             dataset = build_dataset(folder / "dataset", planned, to_draw, workers, overwrite)
             configs = [technique.config for technique in to_draw]
         channels = input_channels(dataset, configs, official)
-        jobs = _plan_runs(folder, dataset, configs, choices, seeds, channels, workers, device)
-        named = {f"{job.config} with {job.settings.model.spec}": job.settings for job in jobs}
-        note("\n".join(submission_notice(dataset, named, seeds)))
+        # A run per core is faster than several cores per run, so threads only take up spare cores.
+        sittings = sum(1 if o.SEEDS_SHARE_WORK else o.seeds for o in observers.values())
+        threads = max(workers // (len(configs) * sittings), 1)
+        jobs = [
+            RunJob(
+                run_folder(folder, config, label, replicate),
+                dataset,
+                config,
+                observer,
+                observer.settings(dataset, config, replicate, channels, items),
+                device,
+                threads,
+                overwrite,
+            )
+            for label, observer in observers.items()
+            for replicate in range(observer.seeds)
+            for config in configs
+        ]
+        note("\n".join(submission_notice(dataset, [(job.config, job.settings) for job in jobs])))
         if overwrite:  # its verdicts may be about to stop being true
             (folder / ComparisonManifest.FILE).unlink(missing_ok=True)
-        runs = train_runs(jobs, workers, overwrite, root=folder / "runs")
+        runs = make_runs(jobs, workers, root=folder / "runs")
         is_official = official and official.instances_digest == dataset.digests[INSTANCES]
         origin = source if is_official else given and HubName.of_snapshot(given)
-        return _conclude(folder, dataset, configs, runs, str(origin) if origin else None, overwrite)
+        named = str(origin) if origin else None
+        return _conclude(folder, dataset, runs, baseline, named, workers, overwrite)
 
 
-def _choose_models(
-    design: Design,
-    official: SuiteTask | None,
-    models: str | Sequence[str],
-    recipe: str,
-    epochs: int | None,
-    device: str,
-) -> Choices:
-    specs: list[str | None] = [*as_list(models)] or [None]
-    chosen = [choose_training(design, official, spec, recipe, epochs) for spec in specs]
-    unusual = [pair for pair in chosen if pair[0].name not in OWN_MODELS or pair[0].options]
-    if unusual or device != "auto":
-        # Importing torch here costs seconds, but finds a wrong name before any work, and fetches
-        # pretrained weights once rather than in every worker.
-        from vizbench.training.runs import try_models
-
-        try_models(unusual, design.task, device)
-    return {model.label: (model, recipe) for model, recipe in chosen}
+def _check_baseline(baseline: str | None, configs: Sequence[str]) -> None:
+    if baseline is not None and baseline not in configs:
+        raise unknown("baseline", baseline, configs)
 
 
-def _plan_runs(
-    folder: Path,
-    dataset: Dataset,
-    configs: list[str],
-    choices: Choices,
-    seeds: int,
-    channels: int,
-    workers: int,
-    device: str,
-) -> list[RunJob]:
-    # A run per core is faster than several cores per run, so threads only take up spare cores.
-    threads = max(workers // (len(configs) * len(choices) * seeds), 1)
-    return [
-        RunJob(
-            run_folder(folder, config, label, seed),
-            dataset,
-            config,
-            run_settings(dataset, config, *chosen, seed, channels),
-            device,
-            threads,
-        )
-        for label, chosen in choices.items()
-        for seed in range(seeds)
-        for config in configs
-    ]
+def _enough(observers: dict[str, Observer], items: int | None) -> str | None:
+    """The splits' sizes, if no observer needs a whole dataset."""
+    needs = [observer.needs for observer in observers.values() if observer.needs]
+    if len(needs) < len(observers):
+        return None
+    practice, test = map(max, zip(*needs, strict=True))
+    return f"{max(practice, PRACTICE_FOR_STUDIES)}/{PRACTICE_FOR_STUDIES}/{max(items or test, 1)}"
 
 
 def _conclude(
     folder: Path,
     dataset: Dataset,
-    configs: list[str],
     runs: list[Run],
+    baseline: str | None,
     source: str | None,
+    workers: int,
     overwrite: bool,
 ) -> Comparison:
+    """The ranking is stored before anything is drawn for the report."""
     # Imported late, so that the workers start without waiting for SciPy.
     from vizbench.analysis.findings import Findings
     from vizbench.analysis.gathering import gather_results
-    from vizbench.reporting.comparison_report import ComparisonReport
+    from vizbench.analysis.verdicts import conclude
+    from vizbench.reporting.comparison_report import write_report
 
-    results = gather_results(runs, dict.fromkeys(configs, dataset))
-    report = ComparisonReport(results, Findings.of(results))
+    results = gather_results(runs, {run.manifest.technique: dataset for run in runs})
+    conclusion = conclude(results, baseline)
+    firsts = {model: group[0].manifest for (model, _), group in results.groups.items()}
+    versions = dict(dataset.manifest.versions)
+    for run in firsts.values():
+        versions |= run.versions
     manifest = ComparisonManifest(
         dataset=dataset.manifest.design,
         dataset_path=relative_path(dataset.path, folder),
         source=source,
-        techniques={config: dataset.manifest.techniques[config] for config in configs},
-        models={run.manifest.model.label: run.manifest.model for run in runs},
-        recipes={run.manifest.model.label: run.manifest.recipe for run in runs},
-        seeds=sorted({run.manifest.seed for run in runs}),
-        digests={config: dataset.digests[config] for config in (INSTANCES, *configs)},
-        versions=dataset.manifest.versions | library_versions("torch", "timm"),
-        verdicts=report.findings.verdicts,
+        techniques={name: dataset.manifest.techniques[name] for name in results.techniques},
+        models={model: run.model for model, run in firsts.items()},
+        recipes={model: run.recipe for model, run in firsts.items() if run.recipe},
+        seeds={m: [run.manifest.seed for run in group] for (m, _), group in results.groups.items()},
+        digests={name: dataset.digests[name] for name in (INSTANCES, *results.techniques)},
+        versions=versions,
+        rankings=dict(conclusion.rankings),
+        verdicts=list(conclusion.verdicts),
+        baseline=baseline,
         audit=results.audit,
     )
     manifest.write(folder)
-    report.write_page(folder / REPORT, overwrite)
-    report.write_paper_files(folder / "paper", overwrite)
+    findings = Findings.of(results, conclusion)
+    write_report(results, findings, folder / REPORT, folder / PAPER, overwrite, workers)
     return Comparison(folder, manifest)

@@ -1,8 +1,10 @@
 """`load_model`: a run's network, ready to answer."""
 
+from functools import partial
+
 from vizbench.core.arguments import PathLike
 from vizbench.generation.locations import open_run
-from vizbench.store.run import CONFIG, WEIGHTS
+from vizbench.observers.base import seen_pngs
 from vizbench.store.zoo import ZOO, zoo_runs
 from vizbench.training.readers import Reader
 
@@ -13,6 +15,6 @@ def load_model(name: PathLike) -> Reader:
     >>> load_model("node-count-matrix").predict([picture])
     [37]
     """
-    run = open_run(f"{ZOO}{name}" if name in zoo_runs() else name)
-    run.check(WEIGHTS, CONFIG)
-    return Reader(run)
+    run = open_run(f"{ZOO}{name}" if isinstance(name, str) and name in zoo_runs() else name)
+    run.check_network()
+    return Reader(run, partial(seen_pngs, vision=run.manifest.model.vision))

@@ -5,9 +5,12 @@ from pathlib import Path
 
 from vizbench.analysis.findings import Findings
 from vizbench.analysis.gathering import results_of
+from vizbench.analysis.verdicts import conclude
 from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError
-from vizbench.reporting.comparison_report import ComparisonReport
+from vizbench.execution.workers import worker_count
+from vizbench.reporting.comparison_report import write_report
+from vizbench.store.comparison import ComparisonManifest
 from vizbench.store.sealed_files import check_replaceable
 
 
@@ -15,6 +18,7 @@ def report(
     *sources: PathLike,
     out: PathLike | None = None,
     dataset: PathLike | None = None,
+    baseline: str | None = None,
     within: str | None = None,
     maps: Sequence[str] = (),
     paper: PathLike | None = None,
@@ -23,19 +27,19 @@ def report(
     """Analyse comparisons or runs. `out` gets the HTML page, `paper` figures, tables and methods.
 
     `within` names a parameter to analyse difficulty within. Each of `maps` names one parameter,
-    or two as "a,b", to map the winner over.
+    or two as "a,b", to map the winner over. `baseline` is a technique to test each of the others
+    against; a lone comparison keeps its own.
 
     >>> report("out/outliers", within="type").difficulty.conditions
     """
     if out is not None:
         _check_page(Path(out), overwrite)
     with results_of(sources, dataset) as results:
-        findings = Findings.of(results, within, as_list(maps))
-        written = ComparisonReport(results, findings)
-        if paper is not None:
-            written.write_paper_files(Path(paper), overwrite)
-        if out is not None:
-            written.write_page(Path(out), overwrite)
+        if baseline is None and len(sources) == 1 and ComparisonManifest.is_in(Path(sources[0])):
+            baseline = ComparisonManifest.read(Path(sources[0])).baseline
+        findings = Findings.of(results, conclude(results, baseline), within, as_list(maps))
+        page, folder = (None if path is None else Path(path) for path in (out, paper))
+        write_report(results, findings, page, folder, overwrite, worker_count(None))
     return findings
 
 

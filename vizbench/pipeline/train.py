@@ -6,8 +6,15 @@ from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.execution.workers import worker_count
 from vizbench.generation.locations import open_dataset
-from vizbench.observers.choosing import choose_training, input_channels, run_settings
-from vizbench.observers.run_jobs import RunJob, train_runs
+from vizbench.observers.base import RunJob
+from vizbench.observers.choosing import (
+    Asked,
+    ObserverLike,
+    choose_network,
+    choose_observer,
+    input_channels,
+)
+from vizbench.observers.run_jobs import make_runs
 from vizbench.store.run import Run
 from vizbench.store.suite import official_task
 
@@ -19,19 +26,21 @@ def train(
     technique: str,
     *,
     out: PathLike,
-    model: str | None = None,
+    model: ObserverLike | None = None,
     recipe: str = "quick",
     epochs: int | None = None,
     seed: int = 0,
     pretrained: bool = False,
+    vision: str = "normal",
     threads: int | None = None,
     device: str = "auto",
     overwrite: bool = False,
 ) -> Run:
     """Write a run that `timm.create_model(f"local-dir:{out}", pretrained=True)` loads.
 
-    `model` is one of vizbench's own or any timm name; by default the task's. Calling this again
-    resumes from the last finished epoch.
+    `model` is one of vizbench's own or any timm name. By default it is the task's, or `small-cnn`
+    where that is no network. Any other observer gives a run that holds only its answers. Calling
+    this again resumes from the last finished epoch.
 
     >>> train("data", "matrix", model="resnet18", epochs=2, out="runs/matrix").metrics
     """
@@ -41,7 +50,13 @@ def train(
     data = open_dataset(dataset, [technique])
     config = data.config_of(technique)
     official = official_task(dataset)
-    chosen = choose_training(data.manifest, official, model, recipe, epochs, pretrained)
-    settings = run_settings(data, config, *chosen, seed, input_channels(data, [config], official))
-    job = RunJob(Path(out), data, config, settings, device, threads)
-    return train_runs([job], 1, overwrite)[0]
+    asked = Asked(recipe, epochs, pretrained=pretrained, vision=vision)
+    if model:
+        observer = choose_observer(model, data.manifest, asked, official)
+    else:
+        observer = choose_network(data.manifest, asked, official)
+    if not observer.recipe:
+        observer.prepare(data.manifest.task, device)
+    settings = observer.settings(data, config, seed, input_channels(data, [config], official))
+    job = RunJob(Path(out), data, config, observer, settings, device, threads, overwrite)
+    return make_runs([job], 1)[0]

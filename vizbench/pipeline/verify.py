@@ -7,7 +7,6 @@ import numpy as np
 
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_few
-from vizbench.core.metrics import all_scores
 from vizbench.core.plugins import blamed_on
 from vizbench.core.resolve import TaskLike, resolve_task
 from vizbench.core.task import Task
@@ -80,7 +79,7 @@ def _check_labels(dataset: Dataset, task: Task) -> None:
 def _verify_run(run: Run) -> Verification:
     run.check()
     answers = run.manifest.dataset.task.labels
-    for metric, value in all_scores(answers, run.test["label"], run.test["prediction"]).items():
+    for metric, value in run.answers.scores(answers.metrics).items():
         if not np.isclose(value, run.metrics.get(metric, np.nan)):
             raise VizbenchError(f"The {metric} in {run.path} is not what its predictions give.")
     checks = ["The digests match the files.", "The metrics are those of the predictions."]

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
-import vl_convert
 
 from vizbench.analysis.difficulty import OVERALL
 from vizbench.analysis.findings import Findings
@@ -19,6 +18,7 @@ Rows = list[dict[str, Any]]
 
 # Okabe and Ito's colours, which most colour-blind readers tell apart.
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999933"]
+PALETTE += ["#882255", "#44aa99", "#332288", "#aa4499"]  # and Tol's, for long lists
 NO_WINNER, NO_WINNER_COLOUR = "undecided", "#b4b9c2"
 PANEL = {"width": 210, "height": 140}
 PANELS_ACROSS = 3
@@ -37,12 +37,29 @@ class Figure(NamedTuple):
     name: str
     caption: str
     svg: str
+    pdf: bytes = b""
 
 
-def _figure(name: str, caption: str, spec: Spec) -> Figure:
-    return Figure(
-        folder_name(name, {}), caption, vl_convert.vegalite_to_svg(spec | {"config": THEME})
-    )
+class Chart(NamedTuple):
+    name: str
+    caption: str
+    spec: Spec
+
+
+def sections(results: Results, findings: Findings) -> dict[str, list[Chart]]:
+    """The figures of each part of a report."""
+    trained = [group for group in results.groups if results.is_trained(*group)]
+    return {
+        "scores": [scores(results, findings)],
+        "winners": winner_maps(results, findings),
+        "difficulty": difficulty(results, findings),
+        "learning": [learning_curves(results, trained)] if trained else [],
+        "confusion": [confusion(results)],
+    }
+
+
+def _chart(name: str, caption: str, spec: Spec) -> Chart:
+    return Chart(folder_name(name, {}), caption, spec | {"config": THEME})
 
 
 def _number(field: str, name: str | None = None, **more: Any) -> Spec:
@@ -72,13 +89,17 @@ def _panels(panels: list[Spec]) -> Spec:
     return {"concat": panels, "columns": PANELS_ACROSS, "resolve": {"scale": {"y": "shared"}}}
 
 
-def scores(results: Results, findings: Findings) -> Figure:
+def scores(results: Results, findings: Findings) -> Chart:
     metric, several = results.task.metric, len(results.models) > 1
     rows = [
         row | {"y": f"{row['technique']}, {row['model']}" if several else row["technique"]}
         for row in findings.metrics
         if row["metric"] == metric
     ]
+    order = [standing["technique"] for standing in findings.ranking]
+    rows.sort(
+        key=lambda row: order.index(row["technique"]) if row["technique"] in order else len(order)
+    )
     x = _number("mean", f"Test {title(metric)}")
     spec = {
         "data": {"values": rows},
@@ -98,12 +119,12 @@ def scores(results: Results, findings: Findings) -> Figure:
             },
         ],
     }
-    return _figure("scores", "Each seed's score (circles), their mean and its 95% interval.", spec)
+    return _chart("scores", "Each seed's score (circles), their mean and its 95% interval.", spec)
 
 
-def learning_curves(results: Results) -> Figure:
+def learning_curves(results: Results, trained: list[tuple[str, str]]) -> Chart:
     rows = []
-    for model, technique in results.groups:
+    for model, technique in trained:
         curves = Curves.of(results, model, technique)
         rows += [
             {"model": model, "technique": technique, "seed": seed, "x": int(x), "error": error}
@@ -123,10 +144,10 @@ def learning_curves(results: Results) -> Figure:
         "mark": {"type": "line", "strokeWidth": 1.5, "opacity": 0.8},
         "encoding": encoding | _by_model(results, "column"),
     }
-    return _figure("learning-curves", "Error during training, a line for each seed.", spec)
+    return _chart("learning-curves", "Error during training, a line for each seed.", spec)
 
 
-def confusion(results: Results) -> Figure:
+def confusion(results: Results) -> Chart:
     labels, kind = results.labels, results.task.labels.kind
     step = 1.0
     if results.task.labels.is_quantity:
@@ -159,7 +180,7 @@ def confusion(results: Results) -> Figure:
     encoding["facet"] = {"field": "panel", "columns": PANELS_ACROSS, "sort": None, "title": None}
     spec = {"data": {"values": rows}, "width": 210, "height": 210, "mark": "rect"}
     caption = "What the models answered, as a share of each right answer's test items."
-    return _figure("confusion", caption, spec | {"encoding": encoding})
+    return _chart("confusion", caption, spec | {"encoding": encoding})
 
 
 def _condition_panel(results: Results, rows: Rows, parameter: str, measure: str) -> Spec:
@@ -178,7 +199,7 @@ def _condition_panel(results: Results, rows: Rows, parameter: str, measure: str)
     return {"data": {"values": rows}, "encoding": encoding, "layer": layers} | PANEL
 
 
-def difficulty(results: Results, findings: Findings) -> list[Figure]:
+def difficulty(results: Results, findings: Findings) -> list[Chart]:
     figures = []
     for within in dict.fromkeys(row["within"] for row in findings.difficulty.conditions):
         rows = [row for row in findings.difficulty.conditions if row["within"] == within]
@@ -186,28 +207,30 @@ def difficulty(results: Results, findings: Findings) -> list[Figure]:
         varied = [name for name, count in shown.items() if count > len(results.groups)]
         where = "" if within == OVERALL else f" within {within}"
         captions = {"error": f"Error by parameter{where}, with 95% intervals."}
-        if within == OVERALL:
+        if within == OVERALL and any(row["loss"] is not None for row in rows):
             captions["loss"] = "Loss by parameter. It still differs where the error is zero."
         for measure, caption in captions.items() if varied else ():
             panels = [_condition_panel(results, rows, name, measure) for name in varied]
-            figures.append(_figure(f"{measure} by parameter{where}", caption, _panels(panels)))
+            figures.append(_chart(f"{measure} by parameter{where}", caption, _panels(panels)))
     return figures
 
 
-def winner_maps(results: Results, findings: Findings) -> list[Figure]:
+def winner_maps(results: Results, findings: Findings) -> list[Chart]:
     figures = []
     for a, b in dict.fromkeys((found.a, found.b) for found in findings.maps):
         maps = [found for found in findings.maps if (found.a, found.b) == (a, b)]
         colours = {name: _colours(results)[name] for name in (a, b)} | {NO_WINNER: NO_WINNER_COLOUR}
         what = f"{title(results.task.metric)} of {a} minus that of {b}"
         if lines := [_difference_panel(results, m, colours) for m in maps if len(m.axes) == 1]:
-            caption = f"{what}, coloured by the winner. Each panel's intervals hold jointly at 95%."
-            figures.append(_figure(f"winner {a} {b}", caption, _panels(lines)))
+            caption = (
+                f"{what}, coloured by the winner. A parameter's intervals hold together at 95%."
+            )
+            figures.append(_chart(f"winner {a} {b}", caption, _panels(lines)))
         for found in maps:
             if len(found.axes) == 2:
                 name = f"winner {a} {b} by {' '.join(found.parameters)}"
                 caption = f"{what}. Cells are coloured by the winner, jointly at 95%."
-                figures.append(_figure(name, caption, _winner_grid(results, found, colours)))
+                figures.append(_chart(name, caption, _winner_grid(results, found, colours)))
     return figures
 
 

@@ -4,20 +4,22 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import vl_convert
-
-from vizbench.analysis.findings import MOST_PAIRS_MAPPED, Findings
+from vizbench.analysis.findings import Findings
 from vizbench.analysis.results import Results
 from vizbench.analysis.winner_map import disagreements
+from vizbench.core.errors import first_few
+from vizbench.execution.progress import note
 from vizbench.files.tables import csv_text
 from vizbench.files.writing import holding_folder
 from vizbench.reporting import charts
 from vizbench.reporting.charts import Figure
 from vizbench.reporting.methods import methods_paragraph, repeat_command
 from vizbench.reporting.pages import render_page
+from vizbench.reporting.rendering import render
 from vizbench.reporting.result_tables import (
     ResultTable,
     backbone_agreement,
@@ -25,56 +27,81 @@ from vizbench.reporting.result_tables import (
     latex_text,
     result_tables,
 )
-from vizbench.store.folders import holds, write_files
+from vizbench.store.folders import Files, holds, write_files
 from vizbench.store.sealed_files import write_sealed
 
 SAMPLES = 4
-DISAGREEMENTS_EACH_WAY = 2
 PAPER_KIND = "paper-folder"
-LONG_TABLES = ("contrasts", "winners")
+LONG_TABLES = ("contrasts", "winners", "seeds")
 """Only as CSV: no page of a paper holds them."""
+NO_CHARTS = (
+    "The charts are left out, because their renderer could not run. It needs several gigabytes of "
+    "address space, which `ulimit -v` may deny. `vizbench report` draws them later."
+)
+
+
+def write_report(
+    results: Results,
+    findings: Findings,
+    page: Path | None,
+    paper: Path | None,
+    overwrite: bool,
+    workers: int,
+) -> None:
+    if not (page or paper):
+        return
+    sections = charts.sections(results, findings)
+    specs = [figure.spec for group in sections.values() for figure in group]
+    rendered = render(specs, pdf=bool(paper), workers=workers)
+    if rendered is None:
+        note(NO_CHARTS)
+    pictures = iter(rendered or ())
+    figures = {
+        name: [Figure(c.name, c.caption, *p) for c, p in zip(group, pictures, strict=False)]
+        for name, group in sections.items()
+    }
+    report = _Report(results, findings, figures, result_tables(results, findings))
+    if page:
+        write_sealed(page, "report", report.page().encode(), overwrite)
+    if paper:
+        earlier = _first_release_files(paper)
+        with holding_folder(paper, PAPER_KIND, holds(paper, PAPER_KIND) or bool(earlier)):
+            write_files(paper, PAPER_KIND, report.paper_files(), overwrite, unrecorded=earlier)
 
 
 @dataclass(frozen=True)
-class ComparisonReport:
+class _Report:
     results: Results
     findings: Findings
+    figures: dict[str, list[Figure]]
+    tables: dict[str, ResultTable]
 
     @cached_property
-    def figures(self) -> dict[str, list[Figure]]:
-        results, findings = self.results, self.findings
-        return {
-            "scores": [charts.scores(results, findings)],
-            "winners": charts.winner_maps(results, findings),
-            "difficulty": charts.difficulty(results, findings),
-            "learning": [charts.learning_curves(results)],
-            "confusion": [charts.confusion(results)],
-        }
+    def methods(self) -> tuple[str, str]:
+        """The paragraph, and the command that repeats the comparison."""
+        baseline = self.findings.conclusion.baseline
+        return methods_paragraph(self.results, baseline), repeat_command(self.results, baseline)
 
-    @cached_property
-    def tables(self) -> dict[str, ResultTable]:
-        return result_tables(self.results, self.findings)
-
-    def write_page(self, path: Path, overwrite: bool) -> None:
+    def page(self) -> str:
         results = self.results
         pictures = {name: results.datasets[name].pngs(name, "test") for name in results.techniques}
         cells = [cell for found in self.findings.maps for cell in found.cells]
         several = cells and len(results.models) > 1
-        page = render_page(
+        return render_page(
             __package__,
             "report.html.jinja",
             results=results,
             task=results.task,
-            verdicts=self.findings.verdicts,
+            findings=self.findings,
             figures=self.figures,
+            no_charts="" if self.figures["scores"] else NO_CHARTS,
             tables=self.tables,
             samples=[self._item(row, pictures) for row in range(min(SAMPLES, len(results.labels)))],
             partings=self._partings(pictures),
             agreement=backbone_agreement(cells, len(results.models)) if several else "",
-            methods=methods_paragraph(results),
-            command=repeat_command(results),
+            methods=self.methods[0],
+            command=self.methods[1],
         )
-        write_sealed(path, "report", page.encode(), overwrite)
 
     def _item(self, row: int, pictures: dict[str, list[bytes]]) -> dict[str, Any]:
         values = {name: column[row].item() for name, column in self.results.rows["test"].items()}
@@ -86,30 +113,37 @@ class ComparisonReport:
         }
 
     def _partings(self, pictures: dict[str, list[bytes]]) -> list[dict[str, Any]]:
-        items = []
-        for model, a, b in self.results.pairs[:MOST_PAIRS_MAPPED]:
-            pair = (a, b)
-            said = {name: self.results.column(model, name, "prediction") for name in pair}
-            for row in disagreements(self.results, model, a, b, DISAGREEMENTS_EACH_WAY):
-                answers = {n: ", ".join(map(cell_text, said[n][:, row].tolist())) for n in pair}
+        """Of the first observer, for each technique and the reference."""
+        items, model = [], self.results.models[0]
+        reference = self.findings.conclusion.reference
+        pairs = [
+            (a, b) for seen, a, b in self.results.pairs if seen == model and reference in (a, b)
+        ]
+        for a, b in pairs:
+            for row in disagreements(self.results, model, a, b, 2 if len(pairs) < 3 else 1):
+                answers = {name: self._said(model, name, row) for name in (a, b)}
                 items.append(self._item(row, pictures) | {"model": model, "answers": answers})
         return items
 
-    def write_paper_files(self, folder: Path, overwrite: bool) -> None:
-        paragraph, command = methods_paragraph(self.results), repeat_command(self.results)
-        texts = {
+    def _said(self, model: str, technique: str, row: int) -> str:
+        runs = self.results.groups[model, technique]
+        said = [run.answers.said[row] for run in runs]
+        return first_few(["nothing" if answer is None else cell_text(answer) for answer in said])
+
+    def paper_files(self) -> Files:
+        paragraph, command = self.methods
+        files: dict[str, str | bytes] = {
             "methods.txt": f"{paragraph} To repeat it:\n\n{command}\n",
             "methods.tex": f"{latex_text(paragraph)} To repeat it: "
             rf"\texttt{{{latex_text(command).replace('--', '-{}-')}}}." + "\n",
         }
-        figures = [figure for group in self.figures.values() for figure in group]
-        texts |= {f"{figure.name}.svg": figure.svg for figure in figures}
-        texts |= {f"{n}.tex": t.latex(n) for n, t in self.tables.items() if n not in LONG_TABLES}
-        texts |= {f"{name}.csv": csv_text(table.rows) for name, table in self.tables.items()}
-        pdfs = {f"{figure.name}.pdf": vl_convert.svg_to_pdf(figure.svg) for figure in figures}
-        earlier = _first_release_files(folder)
-        with holding_folder(folder, PAPER_KIND, holds(folder, PAPER_KIND) or bool(earlier)):
-            write_files(folder, PAPER_KIND, {**texts, **pdfs}, overwrite, unrecorded=earlier)
+        for figure in chain(*self.figures.values()):
+            files |= {f"{figure.name}.svg": figure.svg, f"{figure.name}.pdf": figure.pdf}
+        for name, table in self.tables.items():
+            files[f"{name}.csv"] = csv_text(table.rows)
+            if name not in LONG_TABLES:
+                files[f"{name}.tex"] = table.latex(name)
+        return files
 
 
 def _first_release_files(folder: Path) -> list[str]:

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from vizbench.analysis.findings import Findings
 from vizbench.analysis.results import Results
-from vizbench.core.metrics import LEARNED_ABOVE, error_title, title
+from vizbench.core.metrics import error_title, title
+from vizbench.core.scoring import LEARNED_ABOVE
 
 Rows = list[dict[str, Any]]
 LATEX_SPELLINGS = {
@@ -81,17 +83,21 @@ def result_tables(results: Results, findings: Findings) -> dict[str, ResultTable
     where = who | {"within": "Within", "parameter": "Parameter"}
     pair = {"model": "Model", "a": "A", "b": "B"}
     error = error_title(results.task.metric)
+    learning = (
+        " Examples is the number seen until the validation error is half of chance's; a dash means "
+        "never."
+    ) * any(results.is_trained(*group) for group in results.groups)
     tables = {
+        "ranking": _ranking(findings),
         "verdicts": _verdicts(findings),
         "metrics": _metrics(results, findings.metrics),
         "seeds": _seeds(results),
         "difficulty": plain_table(
-            "Difficulty by condition. Examples is the number seen until the validation error is "
-            "half of chance's; a dash means never.",
+            "Difficulty by condition." + learning,
             difficulty.conditions,
             where
             | {"value": "Value", "items": "Items", "error": error[0].upper() + error[1:]}
-            | {"loss": "Loss", "examples_to_level": "Examples"},
+            | ({"loss": "Loss", "examples_to_level": "Examples"} if learning else {}),
         ),
         "effects": plain_table(
             "Whether a parameter matters: Kruskal-Wallis over test items, Holm-corrected.",
@@ -131,15 +137,39 @@ def result_tables(results: Results, findings: Findings) -> dict[str, ResultTable
     return {name: table for name, table in tables.items() if table.rows}
 
 
+def _ranking(findings: Findings) -> ResultTable:
+    conclusion = findings.conclusion
+    cells = [
+        [
+            str(row["rank"] or "not learned"),
+            row["technique"],
+            with_interval(row["score"], row["low"], row["high"]),
+        ]
+        for row in findings.ranking
+    ]
+    header = ["Rank", "Technique", title(findings.ranking[0]["metric"])]
+    return ResultTable(conclusion.legend, [dict(row) for row in findings.ranking], header, cells)
+
+
 def _verdicts(findings: Findings) -> ResultTable:
     cells = [
-        [v.model, v.a, v.b, with_interval(v.difference, v.low, v.high), v.winner or v.status]
+        [
+            *(v.model, v.a, v.b, with_interval(v.difference, v.low, v.high)),
+            *(f"{100 * v.confidence:.4g}%", v.winner or v.status.replace("-", " ")),
+        ]
         for v in findings.verdicts
     ]
+    corrections = dict.fromkeys(
+        f" Those at {100 * v.confidence:.4g}% are corrected for {v.corrected_for}."
+        for v in findings.verdicts
+        if v.corrected_for
+    )
     return ResultTable(
-        "Differences in the main metric, with joint 95% intervals over seeds and items.",
-        [verdict.model_dump(exclude={"cautions"}) for verdict in findings.verdicts],
-        ["Model", "A", "B", "A − B", "Winner"],
+        "".join(
+            ["Differences in the main metric, with intervals over seeds and items.", *corrections]
+        ),
+        [asdict(v) | {"cautions": " ".join(v.cautions)} for v in findings.verdicts],
+        ["Model", "A", "B", "A − B", "Interval", "Winner"],
         cells,
     )
 
@@ -161,11 +191,15 @@ def _seeds(results: Results) -> ResultTable:
     rows = [
         {"model": model, "technique": technique, "seed": run.manifest.seed}
         | run.metrics
-        | {"best_epoch": run.manifest.best_epochs[results.task.metric], "learned": run.learned}
+        | {"best_epoch": run.manifest.best_epochs.get(results.task.metric), "learned": run.learned}
         for (model, technique), runs in results.groups.items()
         for run in runs
     ]
-    headings = {key: title(key).replace("_", " ") for key in rows[0]}
+    headings = {
+        key: title(key).replace("_", " ")
+        for key in rows[0]
+        if any(r[key] is not None for r in rows)
+    }
     caption = f"Every run. One has learned if its R² or MCC is above {LEARNED_ABOVE}."
     return plain_table(caption, rows, {k: v[0].upper() + v[1:] for k, v in headings.items()})
 

@@ -11,7 +11,7 @@ from scipy import stats
 from vizbench.analysis.intervals import Interval, interval
 from vizbench.analysis.learning import Curves
 from vizbench.analysis.results import Results
-from vizbench.analysis.verdicts import judge
+from vizbench.analysis.verdicts import conclude
 from vizbench.cluster_maps.verb import clusters
 from vizbench.graphs.stretching import bridge_cluster_graph
 from vizbench.reporting.result_tables import cell_text, with_interval
@@ -36,7 +36,7 @@ def _beats(results: Results, statement: str, better: str, worse: str) -> list[Cl
     outcomes: dict[str | None, Outcome] = {better: "holds", worse: "does not hold"}
     return [
         Claim(statement, outcomes.get(verdict.winner, "undecided"), verdict.evidence)
-        for verdict in judge(results)
+        for verdict in conclude(results).verdicts
         if {verdict.a, verdict.b} == {better, worse}
     ]
 
@@ -56,9 +56,12 @@ def on_paths(results: Results) -> list[Claim]:
 
 
 def on_outliers(results: Results) -> list[Claim]:
-    """Read off the error during training, since at its end the model gets nearly all right."""
-    errors = Curves.of(results, results.models[0], results.techniques[0]).errors.mean(axis=1)
-    rows = {name: values[: errors.shape[1]] for name, values in results.rows["validation"].items()}
+    """A network's are read off its error during training, since it ends nearly all right."""
+    group = results.models[0], results.techniques[0]
+    split, errors = "test", results.errors(*group)
+    if results.is_trained(*group):
+        split, errors = "validation", Curves.of(results, *group).errors.mean(axis=1)
+    rows = {name: values[: errors.shape[1]] for name, values in results.rows[split].items()}
 
     def by_seed(parameter: str) -> dict[str, NDArray]:
         values = rows[parameter]
@@ -85,7 +88,7 @@ def on_outliers(results: Results) -> list[Claim]:
             "As for the paper's network, conjunction is hardest, then colour, then shape and "
             "redundant",
             as_network[0],
-            f"Mean error during training: {order}. {as_network[1]}",
+            f"Mean error{' during training' * (split != 'test')}: {order}. {as_network[1]}",
         ),
         Claim("As for the paper's participants, colour is easier than shape", *as_people),
         Claim(
@@ -108,7 +111,8 @@ def on_bridges(results: Results) -> list[Claim]:
             for count in counts
             for sign, side in ((1, bridged), (-1, ~bridged))
         )
-        found = interval(missed * weights * len(labels) / len(counts))
+        weighted = missed * weights * len(labels) / len(counts)
+        found = interval(results.sample(model, technique, weighted))
         claims.append(
             Claim(
                 f"On {technique}, {model} undercounts where clusters are bridge-like",

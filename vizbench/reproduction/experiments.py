@@ -106,7 +106,7 @@ def _rows(
 ) -> list[dict[str, Any]]:
     return [
         {"technique": technique, "model": runs[0].manifest.model.spec, "metric": metric}
-        | {"epochs": runs[0].manifest.recipe.epochs}
+        | {"epochs": (recipe := runs[0].manifest.recipe) and recipe.epochs}
         | {"seeds": (seeds := [run.metrics[metric] for run in runs]), "ours": float(np.mean(seeds))}
         | {"published": published[technique][at] if technique in published else None}
         for (_, technique), runs in results.groups.items()

@@ -1,93 +1,28 @@
-"""A comparison folder: runs that differ only in technique and seed, and their verdicts."""
+"""A comparison folder: runs that differ only in technique and seed, and the ranking they give."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
-
-from pydantic import BaseModel
+from typing import Any, Self
 
 from vizbench.core.arguments import PathLike
-from vizbench.core.metrics import title
+from vizbench.core.metrics import gain
+from vizbench.core.ranks import shared_ranks
 from vizbench.store.audit_record import Audit
-from vizbench.store.dataset_manifest import Design, Drawing, SafeName
+from vizbench.store.dataset import Dataset
+from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Design, Drawing, SafeName
 from vizbench.store.hub import HubName
 from vizbench.store.manifests import Manifest
 from vizbench.store.run import ModelChoice, Recipe, Run
+from vizbench.store.verdicts import Conclusion, Standing, Verdict
 
-Status = Literal["decided", "undecided", "neither-learned", "both-at-ceiling"]
-REPORT = "report.html"
-
-
-class Verdict(BaseModel):
-    model: str
-    metric: str
-    a: str
-    b: str
-    difference: float
-    """a − b."""
-    low: float | None
-    high: float | None
-    """None with a single seed, which shows nothing of the noise."""
-    winner: str | None
-    status: Status
-    score_a: float
-    score_b: float
-    seeds: int
-    seeds_needed: int | None = None
-    """For an undecided verdict, how many seeds would likely settle it, if any number would."""
-    cautions: list[str] = []
-
-    @property
-    def headline(self) -> str:
-        if self.winner:
-            return f"{self.winner} beats {self.b if self.winner == self.a else self.a}"
-        return {
-            "undecided": f"Undecided between {self.a} and {self.b}",
-            "neither-learned": f"No verdict: the model learned neither {self.a} nor {self.b}",
-            "both-at-ceiling": f"No verdict: {self.a} and {self.b} are both solved",
-        }[self.status]
-
-    @property
-    def evidence(self) -> str:
-        scores = (
-            f"{title(self.metric)} {self.score_a:.3g} for {self.a}, {self.score_b:.3g} for {self.b}"
-        )
-        interval = "" if self.low is None else f", 95% interval {self.low:.3g} to {self.high:.3g}"
-        seeds = f"{self.seeds} seed{'s' * (self.seeds > 1)}"
-        return f"{scores}; difference {self.difference:.3g}{interval} ({self.model}, {seeds})."
-
-    @property
-    def advice(self) -> str:
-        if self.status == "undecided" and self.low is None:
-            return "One seed cannot tell a difference from training noise. Use --seeds 3."
-        if self.status == "undecided" and self.seeds_needed:
-            return (
-                f"If the difference is as large as it looks, about {self.seeds_needed} seeds would "
-                f"settle it: --seeds {self.seeds_needed} trains only the new ones."
-            )
-        return {
-            "decided": "",
-            "undecided": "More seeds are unlikely to settle it at this --size.",
-            "neither-learned": "Try a larger --size, more --epochs or another --model.",
-            "both-at-ceiling": "Make the task harder, or see the report's loss and learning speed.",
-        }[self.status]
-
-    def __str__(self) -> str:
-        return describe_verdicts([self])
-
-
-def describe_verdicts(verdicts: Sequence[Verdict]) -> str:
-    """Cautions come last and once, since one technique's belong to each of its pairs."""
-    parts = ["\n  ".join(filter(None, [f"{v.headline}.", v.evidence, v.advice])) for v in verdicts]
-    cautions = dict.fromkeys(caution for verdict in verdicts for caution in verdict.cautions)
-    return "\n".join([*parts, *cautions]) or "One technique gives no verdict; add another with -t."
+REPORT, PAPER = "report.html", "paper"
 
 
 class ComparisonManifest(Manifest):
     FILE = "comparison.json"
     KIND = "comparison"
+    FORMAT = 2
 
     dataset: Design
     dataset_path: str | None
@@ -96,12 +31,47 @@ class ComparisonManifest(Manifest):
     techniques: dict[SafeName, Drawing]
     models: dict[SafeName, ModelChoice]
     recipes: dict[str, Recipe]
-    """By model: a recipe may set its learning rate for the model."""
-    seeds: list[int]
+    """Of the models that are trained."""
+    seeds: dict[str, list[int]]
+    """By model."""
     digests: dict[str, str]
     versions: dict[str, str]
+    rankings: dict[str, list[Standing]]
     verdicts: list[Verdict]
+    baseline: str | None
     audit: Audit
+
+    @classmethod
+    def migrated(cls, stored: dict[str, Any], version: int) -> dict[str, Any]:
+        """Format 1 had only pairs, each tested at the same level."""
+        count = len(stored["verdicts"])
+        verdicts = [
+            verdict
+            | {"seeds_a": verdict["seeds"], "seeds_b": verdict["seeds"]}
+            | {"confidence": 1 - 0.05 / count, "corrected_for": f"{count} pairs" * (count > 1)}
+            for verdict in stored["verdicts"]
+        ]
+        return stored | {
+            "seeds": dict.fromkeys(stored["models"], stored["seeds"]),
+            "rankings": {model: _ranking_of_pairs(model, verdicts) for model in stored["models"]},
+            "verdicts": verdicts,
+            "baseline": None,
+        }
+
+
+def _ranking_of_pairs(model: str, stored: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    verdicts = [Verdict(**verdict) for verdict in stored if verdict["model"] == model]
+    scores = {v.a: v.score_a for v in verdicts} | {v.b: v.score_b for v in verdicts}
+    failed = {name for v in verdicts if v.status == "neither-learned" for name in (v.a, v.b)}
+    order = sorted(scores, key=lambda n: (n in failed, -gain(verdicts[0].metric, scores[n])))
+    wins = {(v.winner, v.loser) for v in verdicts if v.winner and v.loser}
+    ranks = shared_ranks([name for name in order if name not in failed], wins)
+    return [
+        {"technique": name, "rank": ranks.get(name), "score": scores[name]}
+        | {"low": None, "high": None, "model": model, "metric": verdicts[0].metric}
+        | {"status": "not-learned" if name in failed else "ranked"}
+        for name in order
+    ]
 
 
 @dataclass(frozen=True)
@@ -120,7 +90,24 @@ class Comparison:
 
     def __repr__(self) -> str:
         failures = [f"Audit failed: {failure}" for failure in self.manifest.audit.failures]
-        return "\n".join([describe_verdicts(self.verdicts), *failures, f"Report: {self.report}"])
+        return "\n".join([str(self.conclusion), *failures, f"Report: {self.report}"])
+
+    def _repr_html_(self) -> str:
+        folder, pictures = self.path / (self.manifest.dataset_path or ""), {}
+        if DatasetManifest.is_in(folder):
+            dataset = Dataset.open(folder)
+            drawn = dataset.digests.items() & self.manifest.digests.items()
+            pictures = {c: dataset.pngs(c, "test", 1)[0] for c, _ in drawn if c != INSTANCES}
+        return self.conclusion.html(pictures, self.manifest.audit.failures)
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return Conclusion(self.manifest.rankings, self.verdicts, self.manifest.baseline)
+
+    @property
+    def ranking(self) -> list[Standing]:
+        """A row for each technique, best first, by the first model."""
+        return self.conclusion.ranking
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -137,7 +124,7 @@ class Comparison:
             Run.open(run_folder(self.path, technique, model, seed))
             for model in stored.models
             for technique in stored.techniques
-            for seed in stored.seeds
+            for seed in stored.seeds[model]
         ]
 
 

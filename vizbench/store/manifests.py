@@ -2,6 +2,7 @@
 
 import json
 from contextlib import AbstractContextManager
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -91,8 +92,13 @@ class Manifest(BaseModel):
         write_text(folder / self.FILE, self.text)
 
 
+@cache
+def _version(library: str) -> str:
+    return version(library)
+
+
 def library_versions(*names: str) -> dict[str, str]:
-    return {"vizbench": __version__} | {name: version(name) for name in names}
+    return {"vizbench": __version__} | {name: _version(name) for name in names}
 
 
 def differences(stored: BaseModel, asked: BaseModel, prefix: str = "") -> list[str]:

@@ -1,6 +1,6 @@
 """Whether runs follow the rules of the official suite, and so can enter a board."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from vizbench.store.dataset import Dataset
 from vizbench.store.manifests import differences
@@ -18,6 +18,8 @@ def reference_fault(task: SuiteTask, run: RunSettings, picture_channels: int) ->
     """Why a run on the official instances cannot enter the Visualizations board, if it cannot."""
     if run.model != task.model:
         return f"the reference model is {task.model.spec}, not {run.model.spec}"
+    if not run.recipe:
+        return "the reference model is trained"
     if changes := differences(task.recipe, run.recipe):
         return f"the recipe is not the suite's ({changes[0]})"
     if run.channels != (channels := max(task.channels, picture_channels)):
@@ -34,6 +36,10 @@ def board_for(
     """The board that these runs can enter; or None, and the reason."""
     if run.instances_digest != task.instances_digest:
         return None, f"the instances are not those of {OFFICIAL}{task.name}"
+    if run.items:
+        return None, "the suite needs all test items; drop --items"
+    if run.model.origin not in ("built-in", "package"):
+        return None, "others cannot run your own observer; submit its predictions.parquet instead"
     if fault := seed_fault(task, seeds):
         return None, fault
     if not (fault := reference_fault(task, run, picture_channels)):
@@ -44,15 +50,19 @@ def board_for(
     )
 
 
-def submission_notice(dataset: Dataset, runs: Mapping[str, RunSettings], seeds: int) -> list[str]:
-    """For each of `runs`, named by technique and model, whether it could be submitted."""
+def submission_notice(dataset: Dataset, runs: Sequence[tuple[str, RunSettings]]) -> list[str]:
+    """For each technique and model of these runs, whether it could be submitted."""
     name = dataset.manifest.task.name
     if not (task := Suite.open().manifest.tasks.get(name)):
         return [f"This cannot be submitted to the leaderboard: {name} is not an official task."]
     channels = {dataset.digests[c]: n for c, n in dataset.manifest.channels.items()}
     outcomes: dict[tuple[str | None, str | None], list[str]] = {}
-    for label, run in runs.items():
-        outcome = board_for(task, run, range(seeds), channels[run.images_digest])
+    groups: dict[str, list[RunSettings]] = {}
+    for config, run in runs:
+        groups.setdefault(f"{config} with {run.model.spec}", []).append(run)
+    for label, group in groups.items():
+        seeds = [run.seed for run in group]
+        outcome = board_for(task, group[0], seeds, channels[group[0].images_digest])
         outcomes.setdefault(outcome, []).append(label)
     return [
         f"{'This' if len(outcomes) == 1 else ', '.join(labels)} "

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizbench.analysis.results import Results
-from vizbench.analysis.verdicts import judge
+from vizbench.analysis.verdicts import conclude
 from vizbench.core.metrics import gain
 from vizbench.study.participant_means import (
     Grouping,
@@ -53,7 +53,7 @@ class Agreement:
 def _winners(results: Results, contrasts: list[Row]) -> list[Row]:
     by_pair = {frozenset((row["a"], row["b"])): row for row in contrasts}
     rows = []
-    for verdict in judge(results):
+    for verdict in conclude(results).verdicts:
         if (people := by_pair.get(frozenset((verdict.a, verdict.b)))) is None:
             continue
         errors = {people["a"]: people["mean_a"], people["b"]: people["mean_b"]}

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from vizbench.analysis.conditions import Conditions
-from vizbench.analysis.intervals import ALPHA, Interval
+from vizbench.analysis.intervals import Interval, Sample, interval
 
 MOST_NUMBERS = 8
 N_RANGES = 5
@@ -76,12 +76,8 @@ def ratio(above: NDArray, below: NDArray) -> NDArray[np.float64]:
 
 
 def mean_interval(sample: NDArray, lowest: float = -np.inf, highest: float = np.inf) -> Interval:
-    """Student's interval over participants, cut to what the measure can be."""
-    mean = float(sample.mean())
-    if len(sample) < 2:
-        return Interval(mean, None, None)
-    half = float(stats.t.isf(ALPHA / 2, len(sample) - 1) * sample.std(ddof=1) / len(sample) ** 0.5)
-    return Interval(mean, mean - half, mean + half).within(lowest, highest)
+    """Over participants' means, cut to what the measure can be."""
+    return interval(Sample(sample[None])).within(lowest, highest)
 
 
 def spearman(a: NDArray, b: NDArray) -> NDArray[np.float64]:

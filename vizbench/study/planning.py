@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from vizbench.analysis.gathering import results_of
 from vizbench.analysis.results import Results
-from vizbench.analysis.verdicts import has_learned, judge
+from vizbench.analysis.verdicts import conclude
 from vizbench.core.arguments import PathLike, as_list
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.streams import keyed_bits
 from vizbench.reporting.pages import render_page
-from vizbench.store.comparison import Verdict
 from vizbench.store.folders import write_folder
+from vizbench.store.verdicts import Verdict
 from vizbench.study.reduction import Reduced, reduce_parameters
 from vizbench.study.selection import pick_trials
 from vizbench.study.stored_plan import Plan, PlanManifest, Trial, picture_name
@@ -101,7 +101,7 @@ def _plan(results: Results, count: int, within: str | None, seed: int) -> Plan:
         trials.append(trial)
         pictures |= {picture_name(name, trial.id): pngs[name][row] for name in names}
     practice = _practice(results, pictures)
-    verdicts = judge(results)
+    verdicts = list(conclude(results).verdicts)
     manifest = PlanManifest(
         task=results.task,
         instances_digest=results.runs[0].manifest.instances_digest,
@@ -138,13 +138,12 @@ def _practice(results: Results, pictures: dict[str, bytes]) -> dict[str, list[Tr
 
 
 def _any_learned(results: Results) -> bool:
-    return any(has_learned(results, *group) for group in results.groups)
+    return any(results.learned(*group) for group in results.groups)
 
 
 def _hypotheses(verdicts: list[Verdict], reduced: list[Reduced], learned: bool) -> list[str]:
     found = [
-        f"People err less with {v.winner} than with {v.b if v.winner == v.a else v.a}. "
-        f"The model has {v.evidence}"
+        f"People err less with {v.winner} than with {v.loser}. The model has {v.evidence}"
         for v in verdicts
         if v.winner
     ]

@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 
 from vizbench.analysis.conditions import Conditions
 from vizbench.analysis.difficulty import OVERALL, Difficulty, analyse_difficulty, rank_sum_p
-from vizbench.analysis.intervals import ALPHA, interval
+from vizbench.analysis.intervals import ALPHA
 from vizbench.analysis.results import Results
-from vizbench.analysis.verdicts import has_learned, winner_of
 from vizbench.analysis.winner_map import FEWEST_ITEMS
 from vizbench.core.metrics import error_title
 from vizbench.study.stored_plan import Condition, Factor
@@ -92,8 +91,9 @@ def _evidence(results: Results, difficulty: Difficulty, parameter: str) -> Itera
     groups = _value_masks(results, difficulty.within) if difficulty.within else {}
     members = {f"{difficulty.within}={name}": mask for name, mask in groups.items()}
     members[OVERALL] = np.ones(len(results.labels), bool)
-    learned = [group for group in results.groups if has_learned(results, *group)]
+    learned = [group for group in results.groups if results.learned(*group)]
     solved = all(np.mean(results.errors(*group) > 0) < SOLVED_BELOW for group in learned)
+    solved = solved and all(results.is_trained(*group) for group in learned)  # others have no loss
     measure = "loss" if solved else "error"
     for effect in difficulty.effects:
         # The analysis corrects within one model and technique; here any of them may keep a value.
@@ -113,11 +113,10 @@ def _wins(results: Results, items: Mask, n_tested: int) -> Wins:
     """Each winner on these items with its loser, unless another model says the opposite."""
     wins: Wins = set()
     for model, a, b in results.pairs if items.sum() >= FEWEST_ITEMS else ():
-        if has_learned(results, model, a) or has_learned(results, model, b):
-            first, second = (scores[:, items] for scores in results.paired_scores(model, a, b))
-            gap = interval(first, second, ALPHA / (n_tested * len(results.pairs)))
-            if winner := winner_of(results.task.metric, a, b, gap):
-                wins.add((a, b) if winner == a else (b, a))
+        contest = results.contests[model].among(items)
+        gap = contest.difference(a, b, ALPHA / (n_tested * len(results.pairs)))
+        if winner := contest.winner(a, b, gap):
+            wins.add((a, b) if winner == a else (b, a))
     return {(a, b) for a, b in wins if (b, a) not in wins}
 
 

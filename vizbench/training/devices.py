@@ -47,6 +47,13 @@ def free_device(device: str) -> Iterator[str]:
         yield f"cuda:{index}"
 
 
+def gpu_count(device: str) -> int:
+    """How many GPUs the runs on `device` are spread over."""
+    if device in ("auto", "cuda"):
+        return torch.cuda.device_count()
+    return int(device.startswith("cuda"))
+
+
 def memory_format(device: torch.device) -> torch.memory_format:
     return torch.contiguous_format if device.type == "mps" else torch.channels_last
 

@@ -18,7 +18,7 @@ from vizbench.execution.progress import note
 from vizbench.files.writing import replacing
 from vizbench.store.dataset_manifest import TaskInfo
 from vizbench.store.digests import short_digest
-from vizbench.store.run import Hardware, RunSettings
+from vizbench.store.run import Hardware, Recipe
 from vizbench.training.feed import Feed, in_batches
 from vizbench.training.loop import Learner, predict
 from vizbench.training.networks import Network
@@ -50,7 +50,8 @@ class Record:
 @dataclass
 class Fitting:
     network: Network
-    settings: RunSettings
+    recipe: Recipe
+    seed: int
     task: TaskInfo
     hardware: Hardware
     feeds: dict[str, Feed]
@@ -59,7 +60,7 @@ class Fitting:
 
     def run(self, report_share: Callable[[float], None]) -> Record:
         """Train to the end, from any checkpoint, and leave the best weights loaded."""
-        recipe = self.settings.recipe
+        recipe = self.recipe
         ordinal = recipe.objective == "ordinal" and self.task.labels.is_quantity
         learner = Learner(self.network, recipe, self.hardware, self.labels["train"], ordinal)
         record = self._resume(learner)
@@ -94,8 +95,8 @@ class Fitting:
 
     def _epoch(self, learner: Learner, record: Record, report: Callable[[float], None]) -> None:
         """The rest of the current epoch, or as much of it as comes before a SIGTERM."""
-        recipe, feed, epoch = self.settings.recipe, self.feeds["train"], record.epochs + 1
-        key = ("epoch", self.settings.seed, epoch)
+        recipe, feed, epoch = self.recipe, self.feeds["train"], record.epochs + 1
+        key = ("epoch", self.seed, epoch)
         order = permutation(keyed_bits(*key), len(feed)).astype(np.int64)
         batches = in_batches(order, recipe.batch_size)
         done = record.steps % len(batches)
@@ -131,7 +132,7 @@ class Fitting:
         seen = record.epochs * per_epoch + seen_in_epoch
         record.checks.append((seen, epoch, answers.predictions(logits).tolist(), losses))
         if limit is None:
-            record.epochs, patience = epoch, self.settings.recipe.patience
+            record.epochs, patience = epoch, self.recipe.patience
             self._keep_best(learner, record, logits)
             waited = epoch - record.best[self.task.metric][1]
             record.stopped = patience is not None and waited >= patience

@@ -29,7 +29,7 @@ class Learner:
         self.module = to_device(network, self.device, self.mixed)
         self.optimizer = _optimizer(self.module, recipe)
         whole_batches = recipe.micro_batch == recipe.batch_size
-        self.replayed = self.device.type == "cuda" and network.is_timms and whole_batches
+        self.replayed = self.device.type == "cuda" and bool(network.architecture) and whole_batches
         self.replays: dict[int, Replay] = {}
         self.classes = network.answers.classes(labels)
         self.targets = network.answers.targets(labels, ordinal).to(self.device)

@@ -1,52 +1,47 @@
 """Building, saving and loading networks through timm."""
 
+import inspect
 import json
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import safetensors.torch
 import timm
 import torch
 from torch import nn
 
 import vizbench.models  # noqa: F401  (registers the architectures)
+from vizbench.core import registry
 from vizbench.core.errors import VizbenchError, unknown
+from vizbench.core.plugins import blamed_on
+from vizbench.files.writing import write_text
 from vizbench.store.dataset_manifest import TaskInfo
-from vizbench.store.run import CONFIG, ModelChoice, Recipe
+from vizbench.store.run import CONFIG, WEIGHTS, ModelChoice, Recipe
 from vizbench.training.answers import Answers
-from vizbench.training.recipes import OWN_MODELS
+from vizbench.training.architecture import Architecture
 
 CELL_HIDDEN = 128
-SMALL_VIT = {
-    "embed_dim": 64,
-    "depth": 2,
-    "num_heads": 4,
-    "mlp_ratio": 1.0,
-    "class_token": False,
-    "pre_norm": True,
-    "qk_norm": True,
-    # Attention to a register token falls with the number of alike patches, which lets it count.
-    "reg_tokens": 1,
-}
 
 
 @dataclass(frozen=True)
 class Network:
     module: nn.Module
-    architecture: str
+    architecture: str | None
+    """timm's name for it. A user's own module has none."""
     arguments: dict[str, Any]
     answers: Answers
     input_size: tuple[int, int, int]
     mean: tuple[float, ...]
     std: tuple[float, ...]
 
-    @property
-    def is_timms(self) -> bool:
-        """Whether timm can build it again, which it cannot for a user's own module."""
-        return timm.is_model(self.architecture)
-
     def save(self, folder: Path) -> None:
+        if not self.architecture:
+            safetensors.torch.save_model(self.module.cpu(), str(folder / WEIGHTS))
+            write_text(folder / CONFIG, json.dumps({"vizbench": self.answers.to_config()}))
+            return
         # Where a model does not state its channels, timm takes them from here.
         vars(self.module)["pretrained_cfg"]["input_size"] = self.input_size
         timm.models.save_for_hf(
@@ -73,24 +68,32 @@ class Network:
         module = timm.create_model(f"local-dir:{folder.resolve()}", pretrained=True)
         data = {key: tuple(config["pretrained_cfg"][key]) for key in ("input_size", "mean", "std")}
         answers = Answers.from_config(config["vizbench"])
-        return cls(module, config["architecture"], config["model_args"], answers, **data)  # type: ignore[arg-type]
+        return cls(module, config["architecture"], config["model_args"], answers, **data)
 
 
 def build_network(
-    choice: ModelChoice, recipe: Recipe, task: TaskInfo, channels: int, answers: Answers
+    kind: Architecture,
+    choice: ModelChoice,
+    recipe: Recipe,
+    task: TaskInfo,
+    channels: int,
+    answers: Answers,
 ) -> Network:
     """A network that takes these pictures, with fresh weights from torch's generator."""
-    name = OWN_MODELS[choice.name].architecture if choice.name in OWN_MODELS else choice.name
-    if not timm.is_model(name):
-        raise unknown("model", choice.name, [*OWN_MODELS, *timm.list_models()])
-    input_size = (channels, task.pixels, task.pixels)
+    name, input_size = kind.builder, (channels, *task.shape)
+    if isinstance(name, str) and not timm.is_model(name):
+        raise unknown("model", choice.name, [*registry.names("observer"), *timm.list_models()])
+    architecture, arguments = None, choice.options
     try:
-        architecture, arguments = _architecture(name, choice, recipe, task, len(answers.values))
-        arguments["in_chans"] = channels
-        module = _create(architecture, arguments, name, choice.pretrained)
-        if choice.name == "small-vit":
-            _attend_to_alike_patches(module)
-        if arguments.get("global_pool") == "":
+        if isinstance(name, str):
+            architecture, arguments = _architecture(kind, choice, recipe, task, len(answers.values))
+            arguments["in_chans"] = channels
+            module = _create(architecture, arguments, name, choice.pretrained)
+        else:
+            module = _own_module(name, choice, input_size, len(answers.values))
+        if kind.initialize:
+            kind.initialize(module)
+        if architecture and arguments.get("global_pool") == "":
             answers = answers.after_unused_outputs(getattr(module, "num_prefix_tokens", 0))
         with torch.no_grad():
             outputs = module.eval()(torch.zeros(2, *input_size)).flatten(1).shape[1]
@@ -99,8 +102,8 @@ def build_network(
     except (TypeError, ValueError, RuntimeError, AssertionError, KeyError, IndexError) as error:
         cause = str(error).strip().split("\n")[0].rstrip(".") or type(error).__name__
         raise VizbenchError(
-            f"{choice.spec} cannot be built for {task.pixels}-pixel pictures: {cause}. Check its "
-            "options, or choose another model or the task option pixels=N."
+            f"{choice.spec} cannot be built for pictures of {task.canvas} pixels: {cause}. Check "
+            "its options, or choose another model or the task option pixels=N."
         ) from None
     # From scratch, white paper becomes 0, which is also what convolutions pad with.
     mean, std = (1.0,) * channels, (1.0,) * channels
@@ -110,34 +113,29 @@ def build_network(
     return Network(module, architecture, arguments, answers, input_size, mean, std)
 
 
-@torch.no_grad()
-def _attend_to_alike_patches(vit: nn.Module) -> None:
-    """Equal queries and keys at the start save a plateau whose length depends on the seed."""
-    for name, weight in vit.named_parameters():
-        if name.endswith("qkv.weight"):
-            queries, keys, _ = weight.chunk(3)
-            keys.copy_(queries)
+def _own_module(
+    build: Callable[..., Any], choice: ModelChoice, input_size: tuple[int, ...], n_answers: int
+) -> nn.Module:
+    offered = {"num_classes": n_answers, "in_chans": input_size[0], "img_size": input_size[1:]}
+    taken = {name: offered[name] for name in inspect.signature(build).parameters if name in offered}
+    with blamed_on(f"Building {choice.spec}"):
+        module = build(**taken)
+    if not isinstance(module, nn.Module):
+        raise VizbenchError(
+            f"{choice.spec} takes num_classes, so it must return a torch module, not a "
+            f"{type(module).__name__}."
+        )
+    return module
 
 
 def _architecture(
-    name: str, choice: ModelChoice, recipe: Recipe, task: TaskInfo, n_answers: int
+    kind: Architecture, choice: ModelChoice, recipe: Recipe, task: TaskInfo, n_answers: int
 ) -> tuple[str, dict[str, Any]]:
-    per_cell = task.labels.kind == "cell" and not recipe.dense_layer
-    cell = task.pixels // task.labels.side
-    arguments: dict[str, Any] = {}
-    if choice.name == "small-vit":
-        arguments = SMALL_VIT | {"patch_size": cell if per_cell else 16, "global_pool": "avg"}
-    elif choice.name == "small-cnn" and per_cell:
-        arguments = {"widths": [32, 64, 96, 128][: max((cell // 8).bit_length(), 1)]}
-    arguments |= choice.options
-    arguments |= _size_arguments(name, arguments, task.pixels)
-    if (
-        per_cell
-        and choice.name == "small-vit"
-        and arguments["patch_size"] * task.labels.side == task.pixels
-    ):
-        # A patch is a cell, so stock timm can give one logit for each. Cells need no position.
-        return name, arguments | {"global_pool": "", "num_classes": 1, "pos_embed": "none"}
+    name, per_cell = str(kind.builder), task.labels.kind == "cell" and not recipe.dense_layer
+    arguments = kind.arguments(task, per_cell, dict(choice.options))
+    arguments |= _size_arguments(name, arguments, task.shape)
+    if per_cell and "num_classes" in arguments:
+        return name, arguments
     if per_cell or recipe.dense_layer:
         head = {"hidden": recipe.dense_layer or CELL_HIDDEN, "per_cell": per_cell}
         backbone = {"backbone": name, "backbone_args": arguments}
@@ -145,14 +143,14 @@ def _architecture(
     return name, arguments | {"num_classes": n_answers}
 
 
-def _size_arguments(name: str, arguments: dict[str, Any], pixels: int) -> dict[str, Any]:
+def _size_arguments(name: str, arguments: dict[str, Any], shape: tuple[int, int]) -> dict[str, Any]:
     config = timm.get_pretrained_cfg(name)
     if not (config and config.fixed_input_size):
         return {}
-    sized: dict[str, Any] = {"img_size": pixels}
+    sized: dict[str, Any] = {"img_size": shape[0] if shape[0] == shape[1] else list(shape)}
     embedding = getattr(timm.create_model(name, **arguments | sized), "patch_embed", None)
     patch = getattr(embedding, "patch_size", 1)
-    if pixels % (patch if isinstance(patch, int) else patch[0]):
+    if any(side % (patch if isinstance(patch, int) else patch[0]) for side in shape):
         # Otherwise the pixels beyond the last whole patch are silently dropped.
         sized |= {"dynamic_img_size": True, "dynamic_img_pad": True}
     return sized

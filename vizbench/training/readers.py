@@ -1,6 +1,6 @@
 """A trained network that answers its task's question about any pictures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -19,8 +19,10 @@ from vizbench.training.networks import Network
 class Reader(nn.Module):
     """Calling it gives the logits of normalized images, as the timm model `module` does."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, seen: Callable[[list[bytes]], list[bytes]]) -> None:
+        """`seen` gives PNGs as the eyes that the network was trained with get them."""
         super().__init__()
+        self._seen = seen
         self.run, self._network = run, Network.load(run.path)
         self.module = self._network.module
         self.eval()
@@ -42,5 +44,5 @@ class Reader(nn.Module):
         if not pngs:
             return []
         device: torch.device = next(self.parameters()).device
-        logits = predict(self.module, Feed(pngs, self._network, device))
+        logits = predict(self.module, Feed(self._seen(pngs), self._network, device))
         return self._network.answers.predictions(logits).tolist()

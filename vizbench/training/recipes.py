@@ -1,55 +1,34 @@
-"""Named models and recipes. Nothing here imports torch."""
+"""Named recipes. Nothing here imports torch."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.specs import literal, split_spec
+from vizbench.core.errors import unknown
 from vizbench.store.dataset_manifest import Design
-from vizbench.store.run import ModelChoice, Recipe
+from vizbench.store.run import Recipe
+from vizbench.training.architecture import Architecture
 
 QUICK_EXAMPLES = 64_000
 QUICK_MOST_EPOCHS = 8
-BACKBONE_RATE, FINE_TUNING_RATE = 1e-3, 3e-4
+FINE_TUNING_RATE = 3e-4
 
 
-class OwnModel(NamedTuple):
-    architecture: str
-    learning_rate: float
-    summary: str
-
-
-OWN_MODELS = {
-    "small-cnn": OwnModel(
-        "vizbench_small_cnn", 4e-3, "A small convolutional network; the usual default"
-    ),
-    "small-vit": OwnModel(
-        "vit_tiny_patch16_224", 2e-3, "A two-layer timm ViT; the default for grids"
-    ),
-    "lenet": OwnModel("vizbench_lenet", 1e-3, "LeNet-5, as in the paper on graphs"),
-}
-
-
-def _quick(design: Design, model: ModelChoice) -> Recipe:
+def _quick(design: Design, architecture: Architecture, pretrained: bool) -> Recipe:
     """AdamW with a triangular schedule, for about 64,000 examples and at most 8 epochs."""
-    own = OWN_MODELS.get(model.name)
-    backbone_rate = FINE_TUNING_RATE if model.pretrained else BACKBONE_RATE
     return Recipe(
         name="quick",
         objective="ordinal",
         optimizer="adamw",
-        learning_rate=own.learning_rate if own else backbone_rate,
+        learning_rate=FINE_TUNING_RATE if pretrained else architecture.learning_rate,
         weight_decay=0.05,
         schedule="triangle",
         batch_size=32,
         micro_batch=32,
-        # At the full rate all patches drift together, and the seed decides if they part again.
-        patch_inputs=64 if model.name == "small-vit" else None,
+        patch_inputs=architecture.patch_inputs,
         epochs=min(max(round(QUICK_EXAMPLES / design.sizes["train"]), 1), QUICK_MOST_EPOCHS),
     )
 
 
-def _paper_graphs(design: Design, model: ModelChoice) -> Recipe:
+def _paper_graphs(design: Design, architecture: Architecture, pretrained: bool) -> Recipe:
     """Classification with NLL and Adadelta, batch 400, 100 epochs; by default on LeNet."""
     return Recipe(
         name="paper-graphs",
@@ -62,7 +41,7 @@ def _paper_graphs(design: Design, model: ModelChoice) -> Recipe:
     )
 
 
-def _paper_outliers(design: Design, model: ModelChoice) -> Recipe:
+def _paper_outliers(design: Design, architecture: Architecture, pretrained: bool) -> Recipe:
     """A dense layer of 1024, SGD, batch 64, patience 15; by default on an ImageNet ResNet-50."""
     return Recipe(
         name="paper-outliers",
@@ -78,7 +57,7 @@ def _paper_outliers(design: Design, model: ModelChoice) -> Recipe:
     )
 
 
-RECIPES: dict[str, Callable[[Design, ModelChoice], Recipe]] = {
+RECIPES: dict[str, Callable[[Design, Architecture, bool], Recipe]] = {
     "quick": _quick,
     "paper-graphs": _paper_graphs,
     "paper-outliers": _paper_outliers,
@@ -87,25 +66,9 @@ RECIPE_MODELS = {"paper-graphs": "lenet", "paper-outliers": "resnet50:pretrained
 PAPER_SUMMARY = "paper-outliers where the answer is a grid cell, otherwise paper-graphs."
 
 
-def choose(
-    design: Design, model: str | None, recipe: str, epochs: int | None, pretrained: bool = False
-) -> tuple[ModelChoice, Recipe]:
-    if recipe == "paper":
-        recipe = "paper-outliers" if design.task.labels.kind == "cell" else "paper-graphs"
-    if recipe not in RECIPES:
-        raise unknown("recipe", recipe, ["paper", *RECIPES])
-    if epochs is not None and epochs < 1:
-        raise VizbenchError(f"--epochs must be at least 1, not {epochs}.")
-    name, given = split_spec(model or RECIPE_MODELS.get(recipe, design.task.model))
-    options = {key: literal(value) for key, value in given.items()}
-    # A tag, as in resnet18.a1_in1k, names weights.
-    pretrained = options.pop("pretrained", pretrained or "." in name)
-    if not isinstance(pretrained, bool):
-        raise VizbenchError(f"pretrained={pretrained} must be true or false.")
-    if pretrained and name in OWN_MODELS:
-        raise VizbenchError(
-            f"{name} has no pretrained weights. Choose a timm model such as resnet18."
-        )
-    choice = ModelChoice(name=name, options=options, pretrained=pretrained)
-    chosen = RECIPES[recipe](design, choice)
-    return choice, chosen.model_copy(update={"epochs": epochs or chosen.epochs})
+def recipe_name(design: Design, asked: str) -> str:
+    if asked == "paper":
+        return "paper-outliers" if design.task.labels.kind == "cell" else "paper-graphs"
+    if asked not in RECIPES:
+        raise unknown("recipe", asked, ["paper", *RECIPES])
+    return asked

@@ -1,7 +1,8 @@
-"""From a dataset to a finished run folder, and from a run back to predictions."""
+"""From pictures to a run's files, and from a run back to predictions."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from vizbench.core.errors import OutOfMemory
-from vizbench.core.metrics import all_scores
-from vizbench.core.plugins import file_digest
-from vizbench.store.comparison import relative_path
-from vizbench.store.dataset import Dataset
+from vizbench.core.scoring import Answered
 from vizbench.store.dataset_manifest import TaskInfo
 from vizbench.store.digests import short_digest
 from vizbench.store.manifests import library_versions
@@ -23,7 +21,6 @@ from vizbench.store.run import (
     CONFIG,
     HISTORY,
     PREDICTIONS,
-    RUN_FILES,
     WEIGHTS,
     Hardware,
     ModelChoice,
@@ -31,10 +28,10 @@ from vizbench.store.run import (
     Run,
     RunManifest,
     RunSettings,
-    write_model_card,
 )
 from vizbench.store.shards import write_shard
 from vizbench.training.answers import Answers
+from vizbench.training.architecture import Architecture
 from vizbench.training.devices import choose_hardware, free_device, tuned_process
 from vizbench.training.feed import Feed
 from vizbench.training.fitting import Fitting, Record
@@ -44,69 +41,56 @@ from vizbench.training.networks import Network, build_network
 Rows = dict[str, dict[str, NDArray]]
 
 
-def fit_run(
-    folder: Path,
-    dataset: Dataset,
-    config: str,
-    settings: RunSettings,
-    device: str,
-    threads: int,
-    report_share: Callable[[float], None],
-) -> Run:
-    with free_device(device) as free, suppress(torch.OutOfMemoryError):
-        return _fit(folder, dataset, config, settings, choose_hardware(free, threads), report_share)
-    raise OutOfMemory(settings.model.label)  # out here, no traceback keeps the tensors alive
+@dataclass(frozen=True)
+class Training:
+    """One network's training, from the pictures to the files of its run."""
 
+    folder: Path
+    kind: Architecture
+    settings: RunSettings
+    task: TaskInfo
+    rows: Rows
+    pngs: Callable[[str], list[bytes]]
+    """A split's pictures."""
 
-def _fit(
-    folder: Path,
-    dataset: Dataset,
-    config: str,
-    settings: RunSettings,
-    hardware: Hardware,
-    report_share: Callable[[float], None],
-) -> Run:
-    design = dataset.manifest.design
-    rows = {split: dataset.rows(split) for split in design.sizes}
-    labels = {split: columns["label"] for split, columns in rows.items()}
-    answers = Answers.for_task(design.task, settings.recipe, labels["train"])
-    checkpoint = folder / f".checkpoint-{short_digest(settings)}.pt"
-    with tuned_process(hardware):
+    def run(
+        self, device: str, threads: int, report_share: Callable[[float], None]
+    ) -> dict[str, Any]:
+        """Write the run's files, and give what its manifest says of them."""
+        with free_device(device) as free:
+            hardware = choose_hardware(free, threads)
+            with tuned_process(hardware), suppress(torch.OutOfMemoryError):
+                return self._fit(hardware, report_share)
+        raise OutOfMemory(self.settings.model.spec)  # out here, no traceback keeps tensors alive
+
+    def _fit(self, hardware: Hardware, report_share: Callable[[float], None]) -> dict[str, Any]:
+        folder, settings, task, recipe = self.folder, self.settings, self.task, self.settings.recipe
+        assert recipe
+        labels = {split: columns["label"] for split, columns in self.rows.items()}
+        answers = Answers.for_task(task, recipe, labels["train"])
+        checkpoint = folder / f".checkpoint-{short_digest(settings)}.pt"
         torch.manual_seed(settings.seed)
-        network = build_network(
-            settings.model, settings.recipe, design.task, settings.channels, answers
-        )
+        network = build_network(self.kind, settings.model, recipe, task, settings.channels, answers)
         answers, target = network.answers, torch.device(hardware.device)
-        feeds = {split: Feed(dataset.pngs(config, split), network, target) for split in rows}
-        fitting = Fitting(network, settings, design.task, hardware, feeds, labels, checkpoint)
+        feeds = {split: Feed(self.pngs(split), network, target) for split in labels}
+        fitting = Fitting(network, recipe, settings.seed, task, hardware, feeds, labels, checkpoint)
         record = fitting.run(report_share)
-    # Without these two nothing loads the folder, so a kill from here on leaves no mixture.
-    for name in (RunManifest.FILE, CONFIG):
-        (folder / name).unlink(missing_ok=True)
-    _write_tables(folder, record, rows, answers)
-    network.save(folder)
-    (folder / WEIGHTS).chmod((folder / CONFIG).stat().st_mode)  # safetensors makes it private
-    test_predictions = answers.predictions(record.logits["test"])
-    manifest = RunManifest(
-        **dict(settings),
-        technique=config,
-        drawing=dataset.manifest.techniques[config],
-        dataset=design,
-        dataset_path=relative_path(dataset.path, folder),
-        architecture=network.architecture,
-        needs_vizbench=network.architecture.startswith("vizbench_"),
-        hardware=hardware,
-        versions=library_versions("torch", "timm"),
-        epochs_run=record.epochs,
-        best_epochs={metric: epoch for metric, (_, epoch, _) in record.best.items()},
-        metrics=all_scores(design.task.labels, labels["test"], test_predictions),
-        digests={name: file_digest(folder / name) for name in RUN_FILES},
-    )
-    write_model_card(folder, manifest)
-    manifest.write(folder)
-    for finished in folder.glob(".checkpoint-*.pt"):
-        finished.unlink()
-    return Run(folder, manifest)
+        # Without these two nothing loads the folder, so a kill from here on leaves no mixture.
+        for name in (RunManifest.FILE, CONFIG):
+            (folder / name).unlink(missing_ok=True)
+        _write_tables(folder, record, self.rows, answers)
+        network.save(folder)
+        (folder / WEIGHTS).chmod((folder / CONFIG).stat().st_mode)  # safetensors makes it private
+        said = answers.predictions(record.logits["test"]).tolist()
+        return {
+            "architecture": network.architecture,
+            "needs_vizbench": (network.architecture or "").startswith("vizbench_"),
+            "hardware": hardware,
+            "versions": library_versions("torch", "timm"),
+            "epochs_run": record.epochs,
+            "best_epochs": {metric: epoch for metric, (_, epoch, _) in record.best.items()},
+            "metrics": Answered.of(task.labels, labels["test"], said).scores(task.labels.metrics),
+        }
 
 
 def _write_tables(folder: Path, record: Record, rows: Rows, answers: Answers) -> None:
@@ -146,9 +130,11 @@ def run_predictions(run: Run, pngs: list[bytes], device: str, threads: int) -> N
     return network.answers.predictions(logits)
 
 
-def try_models(choices: list[tuple[ModelChoice, Recipe]], task: TaskInfo, device: str) -> None:
-    """Raise what building these models, or using this device, would raise later."""
-    with tuned_process(choose_hardware(device, 1)):
-        for model, recipe in choices:
-            answers = Answers.for_task(task, recipe, np.array(task.labels.values))
-            build_network(model, recipe, task, 1, answers)
+def try_network(
+    kind: Architecture, choice: ModelChoice, recipe: Recipe, task: TaskInfo, device: str
+) -> None:
+    """Raise what building this network, or using this device, would raise later."""
+    choose_hardware(device, 1)
+    with tuned_process(choose_hardware("cpu", 1)):
+        answers = Answers.for_task(task, recipe, np.array(task.labels.values))
+        build_network(kind, choice, recipe, task, 1, answers)

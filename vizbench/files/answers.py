@@ -1,66 +1,79 @@
-"""Reading anyone's predictions, lined up with a dataset's rows."""
+"""Reading anyone's answers, lined up with a split's ids."""
 
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.labels import Label, Labels
+from vizbench.core.scoring import LARGEST_ANSWER
 from vizbench.files.numbers import AMBIGUOUS_NUMBER
 from vizbench.files.tables import Table, read_table
-from vizbench.store.dataset import Dataset
 
 COLUMNS = ["id", "prediction"]
-LARGEST_ANSWER = 1e12
-"""Beyond this, a number is taken for no answer. Its square must stay finite."""
+MOST_ROWS = 20_000_000
 
 
-def read_predictions(path: PathLike, dataset: Dataset, split: str) -> NDArray:
-    """One prediction for each row of the split, in its order. Other splits' rows must be marked."""
-    return np.array(read_answers(path, dataset, split, strict=True))
+def read_answer_table(path: PathLike, required: Sequence[str] = COLUMNS) -> Table:
+    if Path(path).suffix.lower() == ".parquet":
+        return _read_parquet(Path(path), required)
+    return read_table(path, required, most_rows=MOST_ROWS)
 
 
-def read_answers(path: PathLike, dataset: Dataset, split: str, strict: bool) -> list[Label | None]:
-    """As `read_predictions`. Unless `strict`, a cell that holds no answer gives None."""
-    is_parquet = Path(path).suffix.lower() == ".parquet"
-    table = _read_parquet(Path(path), dataset) if is_parquet else read_table(path, COLUMNS)
+def answers_for(
+    table: Table,
+    split: str,
+    ids: list[str],
+    labels: Labels,
+    items: int | None = None,
+    what: str | None = None,
+) -> list[Label | None]:
+    """An answer for each of the split's `ids`, or its first `items`; None if it cannot be read.
+
+    Rows of other splits must be marked as such. `what` names the split in messages.
+    """
     if "split" in table.columns:
         table = table.where([cell.lower() == split for cell in table.columns["split"]])
-    wanted = dataset.rows(split)["id"].tolist()
-    _check_ids(table.name, [cell.lower() for cell in table.columns["id"]], wanted, split)
-    labels = dataset.manifest.task.labels
-    if not strict:
-        cells = table.columns["prediction"]
-        readable = {cell: _is_answer(cell, labels) for cell in set(cells)}
-        if not any(readable.values()):
-            shown = first_few([repr(cell[:40]) for cell in sorted(readable)], 3)
-            raise VizbenchError(
-                f"No prediction in {table.name} is an answer to this task: it has {shown}. "
-                f"{labels.answer_form}"
-            )
-        table = table.where([readable[cell] for cell in cells])
+    wanted, unasked = ids[:items], set(ids[items:] if items else ())
+    table = table.where([cell.lower() not in unasked for cell in table.columns["id"]])
+    found = [cell.lower() for cell in table.columns["id"]]
+    _check_ids(table.name, found, wanted, what or f"the {split} split")
+    cells = table.columns["prediction"]
+    readable = {cell: _is_answer(cell, labels) for cell in set(cells)}
+    if not any(readable.values()):
+        shown = first_few([repr(cell[:40]) for cell in sorted(readable)], 3)
+        raise VizbenchError(
+            f"No prediction in {table.name} is an answer to this task: it has {shown}. "
+            f"{labels.answer_form}"
+        )
+    table = table.where([readable[cell] for cell in cells])
     by_id = dict(zip(map(str.lower, table.columns["id"]), _answers(table, labels), strict=True))
     return [by_id.get(instance_id) for instance_id in wanted]
 
 
-def _read_parquet(path: Path, dataset: Dataset) -> Table:
+def answer_in(text: str, labels: Labels) -> Label | None:
+    with suppress(VizbenchError):
+        return _answers(Table("", {"prediction": [text.strip()]}, [0]), labels)[0]
+    return None
+
+
+def _read_parquet(path: Path, required: Sequence[str]) -> Table:
     if not path.is_file():
         raise VizbenchError(f"There is no file {path}.")
     try:
         with pq.ParquetFile(path) as file:
             names = {name.lower(): name for name in file.schema_arrow.names}
-            if not names.keys() >= set(COLUMNS):
-                raise VizbenchError(f"{path.name} needs the columns {', '.join(COLUMNS)}.")
-            if file.metadata.num_rows > dataset.manifest.size:
-                raise VizbenchError(f"{path.name} has more rows than the dataset. Give one per id.")
-            stored = file.read([names[name] for name in (*COLUMNS, "split") if name in names])
+            if not names.keys() >= set(required):
+                raise VizbenchError(f"{path.name} needs the columns {', '.join(required)}.")
+            if file.metadata.num_rows > MOST_ROWS:
+                raise VizbenchError(f"{path.name} has more than the limit of {MOST_ROWS:,} rows.")
+            used = (*required, "split", "seed")
+            stored = file.read([names[name] for name in used if name in names])
     except (OSError, pa.ArrowException):
         raise VizbenchError(f"{path} is not a whole Parquet file. Save it again.") from None
     columns = {
@@ -70,7 +83,7 @@ def _read_parquet(path: Path, dataset: Dataset) -> Table:
     return Table(path.name, columns, list(range(1, len(stored) + 1)))
 
 
-def _check_ids(name: str, ids: list[str], wanted: list[str], split: str) -> None:
+def _check_ids(name: str, ids: list[str], wanted: list[str], what: str) -> None:
     counts, known = Counter(ids), set(wanted)
     problems = {
         "repeated": [instance_id for instance_id, count in counts.items() if count > 1],
@@ -83,7 +96,7 @@ def _check_ids(name: str, ids: list[str], wanted: list[str], split: str) -> None
         if some_ids
     ]:
         raise VizbenchError(
-            f"{name} needs one row for each of the {len(wanted):,} ids of the {split} split. "
+            f"{name} needs one row for each of the {len(wanted):,} ids of {what}. "
             f"Ids {'; '.join(found)}."
         )
 
@@ -125,7 +138,4 @@ def _answers(table: Table, labels: Labels) -> Sequence[Label]:
 def _is_answer(cell: str, labels: Labels) -> bool:
     if labels.kind != "nominal" and AMBIGUOUS_NUMBER.fullmatch(cell):
         return True  # the rest of the column tells what 1,234 means, or the file is refused
-    with suppress(VizbenchError):
-        _answers(Table("", {"prediction": [cell]}, [0]), labels)
-        return True
-    return False
+    return answer_in(cell, labels) is not None

@@ -1,0 +1,131 @@
+"""What a glance takes in: a pretrained network's early stages, averaged over coarse regions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import timm
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from vizbench.core.errors import VizbenchError
+from vizbench.core.pixels import Pixels
+from vizbench.core.streams import stream
+from vizbench.models.pooling import pooled
+from vizbench.training.devices import choose_hardware, free_device, memory_format, tuned_process
+
+SIDE = 160
+"""The backbone gets as many pixels as a square of this side has."""
+COARSEST_STRIDE = 16
+"""Later stages describe objects, and did worse on charts."""
+REGIONS, THUMBNAIL = 4, 8
+ZOOM, SHIFT = 0.04, 0.0135
+"""Each picture is zoomed and shifted by up to these shares, so that pixels are no ruler."""
+FAINTEST_CONTRAST = 0.015
+PIXEL_NOISE = 0.01
+PICTURES_FOR_BACKGROUND = 16
+BATCH = {"cpu": 4, "cuda": 64}
+
+
+@lru_cache(maxsize=1)
+def _backbone(name: str, weights: Path) -> Any:
+    try:
+        whole = timm.create_model(name, features_only=True).feature_info.reduction()
+    except RuntimeError as error:
+        raise VizbenchError(f"{name} cannot be the backbone: {error}") from None
+    stages = [at for at, stride in enumerate(whole) if stride <= COARSEST_STRIDE]
+    fixed_size = {"dynamic_img_size": True, "dynamic_img_pad": True}
+    return timm.create_model(
+        name,
+        pretrained=True,
+        pretrained_cfg_overlay={"file": str(weights)},
+        features_only=True,
+        out_indices=stages,
+        **(fixed_size if timm.get_pretrained_cfg(name).fixed_input_size else {}),
+    ).eval()
+
+
+@dataclass(frozen=True)
+class Eye:
+    backbone: Any
+    device: torch.device
+
+    @classmethod
+    @contextmanager
+    def opened(cls, name: str, weights: Path, device: str) -> Iterator[Self]:
+        with free_device(device) as free:
+            hardware = choose_hardware(free, torch.get_num_threads())
+            with tuned_process(hardware), torch.no_grad():
+                target = torch.device(hardware.device)
+                backbone = _backbone(name, weights).to(target, memory_format=memory_format(target))
+                yield cls(backbone, target)
+
+    def features(self, groups: Sequence[Sequence[Pixels]], cells: int | None) -> list[NDArray]:
+        """For each group, pictures × features; with `cells` a side, pictures × cells × features.
+
+        The first group shows which colour the background has.
+        """
+        background, step = self._background(groups[0]), BATCH.get(self.device.type, 16)
+        found = []
+        for number, pictures in enumerate(groups):
+            # Every technique gets the same zooms, shifts and noise, so only the drawing differs.
+            torch.manual_seed(number)
+            jitters = stream("glance", number).uniform(-1, 1, (len(pictures), 3))
+            batches = (slice(start, start + step) for start in range(0, len(pictures), step))
+            images = (self._seen(pictures[b], background, jitters[b]) for b in batches)
+            found.append(torch.cat([self._pooled(batch, cells) for batch in images]).cpu().numpy())
+        return found
+
+    def _background(self, pictures: Sequence[Pixels]) -> Tensor:
+        """The commonest colour along the pictures' borders."""
+        sample = pictures[:PICTURES_FOR_BACKGROUND]
+        rims = np.concatenate([rim for p in sample for rim in (p[0], p[-1], p[:, 0], p[:, -1])])
+        colours, counts = np.unique(rims, axis=0, return_counts=True)
+        return torch.tensor(colours[counts.argmax()], device=self.device).float()[:, None, None]
+
+    def _seen(self, pictures: Sequence[Pixels], background: Tensor, jitters: NDArray) -> Tensor:
+        """Marks count by their contrast, as if on white paper, and the faintest not at all."""
+        pixels = torch.from_numpy(np.stack(list(pictures))).to(self.device).permute(0, 3, 1, 2)
+        contrast = (pixels.contiguous() - background) / (255 if background.mean() > 127 else -255)
+        contrast *= contrast.abs().amax(1, keepdim=True) > FAINTEST_CONTRAST
+        height, width = pixels.shape[2:]
+        size = [max(round(n * SIDE / (height * width) ** 0.5), 32) for n in (height, width)]
+        small = functional.interpolate(contrast, size, mode="bilinear", antialias=True)
+        moves = np.zeros((len(pictures), 2, 3), np.float32)
+        # Zooming only outwards, further than the shift, keeps the border in view.
+        moves[:, 0, 0] = moves[:, 1, 1] = 1 + 2 * SHIFT + ZOOM * (1 + jitters[:, 0])
+        moves[:, :, 2] = 2 * SHIFT * jitters[:, 1:]
+        grid = functional.affine_grid(torch.from_numpy(moves).to(small), [*small.shape], False)
+        moved = functional.grid_sample(small, grid, align_corners=False)
+        return 1 + moved + PIXEL_NOISE * torch.randn_like(moved)
+
+    def _pooled(self, images: Tensor, cells: int | None) -> Tensor:
+        config = self.backbone.pretrained_cfg
+        mean, std = (images.new_tensor(config[key])[:, None, None] for key in ("mean", "std"))
+        images = ((images - mean) / std).contiguous(memory_format=memory_format(self.device))
+        stages = self.backbone(images)
+        if getattr(self.backbone, "output_fmt", "NCHW") == "NHWC":
+            stages = [stage.permute(0, 3, 1, 2) for stage in stages]
+        if cells:
+            blocks = [_cells(maps, cells) for maps in (*stages, images)]
+            return torch.cat([block / block.shape[2] ** 0.5 for block in blocks], 2)
+        blocks = [pooled(maps, REGIONS).flatten(1) for maps in stages]
+        blocks.append(pooled(images, THUMBNAIL).flatten(1))
+        return torch.cat([block / block.shape[1] ** 0.5 for block in blocks], 1)
+
+
+def _cells(maps: Tensor, side: int) -> Tensor:
+    """The features where each cell of the picture lies on average, after the zoom."""
+    centres = ((torch.arange(2 * side).to(maps) + 0.5) / side - 1) / (1 + 2 * SHIFT + ZOOM)
+    grid = torch.stack(torch.meshgrid(centres, centres, indexing="xy"), 2)
+    coarse = pooled(maps, 4 * side) if maps.shape[2] > 4 * side else maps
+    samples = functional.grid_sample(
+        coarse, grid.expand(len(maps), -1, -1, -1), align_corners=False
+    )
+    return functional.avg_pool2d(samples, 2).flatten(2).transpose(1, 2)

@@ -1,0 +1,85 @@
+"""`glance`: a quick look after a few practice trials."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizbench.core.errors import VizbenchError
+from vizbench.core.observer import Trials, observer
+from vizbench.core.specs import Options
+from vizbench.observers.readout import cell_answers, participant_answers
+
+BACKBONE = "resnet18.a1_in1k"
+PRACTICE, ITEMS = 250, 200
+SHARE_PRACTISED = 2 / 3
+"""Of the practice pictures. Each participant gets others."""
+NOISE = 0.05
+"""In the features' own units, in which two pictures of one chart lie about 0.6 apart."""
+WEIGHTS = "model.safetensors"
+
+
+def weights_of(backbone: str) -> Path:
+    """From the cache if they are there, which needs no connection."""
+    from huggingface_hub import hf_hub_download
+
+    if "." not in backbone:
+        import timm
+
+        if not (timm.is_model(backbone) and timm.get_pretrained_cfg(backbone).tag):
+            raise VizbenchError(f"timm has no pretrained model {backbone!r} for glance's backbone.")
+        backbone += f".{timm.get_pretrained_cfg(backbone).tag}"
+    with suppress(OSError, ValueError):
+        return Path(hf_hub_download(f"timm/{backbone}", WEIGHTS, local_files_only=True))
+    try:
+        return Path(hf_hub_download(f"timm/{backbone}", WEIGHTS))
+    except Exception as error:  # the client raises those of whichever transport it uses
+        raise VizbenchError(
+            f"glance needs the weights of {backbone} from the Hugging Face hub, and could not "
+            f"fetch them ({type(error).__name__}). Check the name and the connection, or use "
+            "--model small-cnn, which needs no download."
+        ) from None
+
+
+def _fetch(options: Options) -> None:
+    if options.get("noise", 0) < 0:
+        raise VizbenchError("glance's noise cannot be negative.")
+    weights_of(options.get("backbone", BACKBONE))
+
+
+@observer(
+    varies="their practice trials and internal noise",
+    seeds=24,
+    practice=PRACTICE,
+    items=ITEMS,
+    version=1,
+    description=(
+        "Each seed is a simulated participant, who sees frozen features of a pretrained network "
+        "after a small random zoom and shift, with internal noise, and reads them out by kernel "
+        f"ridge regression on two thirds of up to {PRACTICE} practice pictures."
+    ),
+    prepare=_fetch,
+)
+def glance(
+    trials: Trials,
+    rngs: list[np.random.Generator],
+    backbone: str = BACKBONE,
+    noise: float = NOISE,
+) -> list[NDArray]:
+    """Simulated participants who take a quick look after a few practice trials; takes seconds"""
+    from vizbench.observers.features import Eye
+
+    by_cell = trials.labels.kind == "cell"
+    regions = trials.labels.side if by_cell else None
+    with Eye.opened(backbone, weights_of(backbone), trials.device) as eye:
+        practice, test = eye.features([trials.practice, trials.pictures], regions)
+    count = round(SHARE_PRACTISED * len(practice))
+    if by_cell:
+        return cell_answers(practice, trials.practice_labels, test, count, noise, rngs)
+    answers = []
+    for rng in rngs:
+        own = rng.permutation(len(practice))[:count]
+        known = practice[own], trials.practice_labels[own]
+        answers.append(participant_answers(*known, test, trials.labels, noise, rng))
+    return answers
