@@ -91,7 +91,7 @@ def test_compare_tells_before_training(tiny, cli, tmp_path, monkeypatch, options
     def stop(*_, **__):
         raise vizbench.VizbenchError("Training would start.")
 
-    monkeypatch.setattr("vizbench.pipeline.compare.train_runs", stop)
+    monkeypatch.setattr("vizbench.pipeline.compare.make_runs", stop)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "red.py").write_text(
         "import numpy as np\ndef draw(graph, size):\n"

@@ -340,6 +340,22 @@ def test_simulated_people_who_copy_a_model_agree_with_it(plan, graphs, tmp_path)
     assert study.analyze(tmp_path / "bare.csv", against="planted").accuracy == found.accuracy
 
 
+def test_agreement_is_not_reported_for_a_model_that_learned_nothing(graph_results, tmp_path):
+    dataset, test = graph_results.datasets["matrix"], graph_results.rows["test"]
+    rows = [
+        f"p{n % 4},{('matrix', 'node-link')[n % 8 // 4]},{instance},first"
+        for n, instance in enumerate(test["id"][:80])
+    ]
+    (path := tmp_path / "r.csv").write_text("\n".join(["participant,technique,id,answer", *rows]))
+    for rate, kept in ((0.1, {"node-link"}), (0.5, set())):
+        with using(planted_results(dataset, lambda t, _, r=rate: 0.5 if t == "matrix" else r)):
+            found = study.analyze(path, against="planted")
+        parts = found.agreement.correlations, found.agreement.consistency, found.agreement.items
+        assert all({row["technique"] for row in part} == kept for part in parts)
+        assert len(found.agreement.winners) == len(kept)
+        assert "planted on matrix" in found.remarks[-1]
+
+
 def test_a_key_that_contradicts_the_comparison_is_refused(graphs, tmp_path):
     instance, label = (graphs.rows["test"][name][0] for name in ("id", "label"))
     path, wrong = tmp_path / "r.csv", "first" if label == "second" else "second"

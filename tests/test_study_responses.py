@@ -146,7 +146,8 @@ def test_a_task_declares_how_answers_are_scored(analyze):
     found = analyze(HEADER, "p,pie,50,53", "p,pie,20,20", "p,pie,20,no idea", task="ratio")
     means = {row["measure"]: row["mean"] for row in found.techniques}
     assert means == pytest.approx(
-        {"mae": 1.5, "error_rate": 2 / 3, "log_error": (math.log2(3.125) - 3) / 2}
+        {"mae": (3 + 0 + 69) / 3, "error_rate": 2 / 3}  # the label farthest from 20 is 89
+        | {"log_error": (math.log2(3.125) - 3 + math.log2(69.125)) / 3}
     )
     assert "1 answers are no numbers" in " ".join(found.remarks)
 

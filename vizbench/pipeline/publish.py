@@ -147,6 +147,7 @@ def _dataset_upload(dataset: Dataset, name: HubName) -> Upload:
 
 
 def _run_upload(run: Run, name: HubName, dataset: str | None) -> Upload:
+    run.check_network()
     run.check()
     manifest = run.manifest.model_copy(update={"dataset_path": _published_data(run, dataset)})
     card = run.path / CARD

@@ -36,11 +36,14 @@ class Agreement:
     def of(
         cls, responses: Responses, results: Results, contrasts: list[Row], within: str | None
     ) -> Self:
-        """`contrasts` are people's, between techniques on the main measure."""
+        """`contrasts` are people's, between techniques on the main measure.
+
+        The errors of a model that did not learn say nothing about the pictures, so it is left out.
+        """
         found = cls(_winners(results, contrasts), [], [], [])
         for model, technique in results.groups:
             theirs = responses.where(responses.techniques == technique)
-            if len(theirs.ids):
+            if len(theirs.ids) and results.learned(model, technique):
                 pairing = _Pairing(theirs, results, model, technique)
                 found.correlations.extend(pairing.correlations(within))
                 if np.isin(theirs.ids, results.rows["test"]["id"]).all():
@@ -55,6 +58,8 @@ def _winners(results: Results, contrasts: list[Row]) -> list[Row]:
     rows = []
     for verdict in conclude(results).verdicts:
         if (people := by_pair.get(frozenset((verdict.a, verdict.b)))) is None:
+            continue
+        if not any(results.learned(verdict.model, name) for name in (verdict.a, verdict.b)):
             continue
         errors = {people["a"]: people["mean_a"], people["b"]: people["mean_b"]}
         lead = errors[verdict.b] - errors[verdict.a]

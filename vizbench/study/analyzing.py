@@ -18,7 +18,7 @@ from vizbench.study.analysis import Analysis
 from vizbench.study.analysis_report import report_files
 from vizbench.study.answer_files import read_answer_table
 from vizbench.study.answer_tables import AnswerTable
-from vizbench.study.responses import Responses, score_responses
+from vizbench.study.responses import ERROR_RATE, Responses, score_responses
 from vizbench.study.subjects import outlying_participants
 from vizbench.study.trial_notes import Scoring
 
@@ -93,11 +93,13 @@ def _remarks(responses: Responses, results: Results | None) -> Iterator[str]:
     trials = [row for row in zip(*(c.tolist() for c in columns), strict=True) if row[2]]
     if repeats := len(trials) - len(set(trials)):
         yield f"{repeats:,} responses repeat a participant's trial. All of them count."
+    wrong = "They count as wrong"
+    if responses.main_measure != ERROR_RATE:
+        wrong += ", and as far off as a label can be"
     if unanswered := np.count_nonzero(~responses.answered):
-        yield f"{unanswered:,} trials have no answer. They count in the error rate only, as wrong."
-    unmeasured = responses.answered & np.isnan(responses.measures[responses.main_measure])
-    if unmeasured.any():
-        yield f"{unmeasured.sum():,} answers are no numbers. They count as wrong, with no distance."
+        yield f"{unanswered:,} trials have no answer. {wrong}."
+    if unreadable := np.count_nonzero(responses.unreadable):
+        yield f"{unreadable:,} answers are no numbers. {wrong}."
     if results is None:
         return
     ours = np.unique(responses.techniques).tolist()
@@ -109,5 +111,9 @@ def _remarks(responses: Responses, results: Results | None) -> Iterator[str]:
         )
     if strangers:
         yield f"The comparison has no model for {first_few(strangers)}."
+    if idle := [
+        f"{m} on {t}" for m, t in results.groups if t in ours and not results.learned(m, t)
+    ]:
+        yield f"People are not compared with {first_few(idle)}, which did not learn the task."
     if not np.isin(responses.ids, results.rows["test"]["id"]).any():
         yield "The responses name none of the comparison's instances, so items are not compared."

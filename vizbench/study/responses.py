@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizbench.core.errors import VizbenchError, first_few
-from vizbench.core.metrics import item_errors, item_scores
+from vizbench.core.metrics import item_scores
+from vizbench.core.scoring import Answered, farthest_labels
 from vizbench.files.numbers import NUMBER
 from vizbench.files.tables import Table
 from vizbench.study.answer_tables import LONGEST_CELL, MISSING, REQUIRED, AnswerTable
@@ -33,6 +34,8 @@ class Responses:
     ids: NDArray[np.str_]
     """Empty text where the file names no instance."""
     answered: NDArray[np.bool_]
+    unreadable: NDArray[np.bool_]
+    """Answers that are no number, where a quantity was asked for."""
     measures: Columns
     """The main error first, then other errors and the time. NaN where there is none."""
     parameters: Columns
@@ -94,6 +97,7 @@ def score_responses(
         techniques=_techniques(table, techniques),
         ids=ids,
         answered=answers.given,
+        unreadable=answers.given & np.isnan(answers.numbers) & (scoring.kind in ("whole", "real")),
         measures=_errors(scoring, truths, answers) | _times(table, answers.given),
         parameters=dict(sorted(parameters.items())),
         planned=planned,
@@ -227,16 +231,22 @@ def _techniques(table: Table, official: list[str]) -> NDArray[np.str_]:
 
 
 def _errors(scoring: Scoring, truths: _Answers, answers: _Answers) -> Columns:
-    """A missing answer is wrong, but has no distance from the truth."""
+    """A missing or unreadable answer is wrong, and as far off as a label can be."""
     right = answers.given & truths.equal(answers)
     if scoring.kind == "real":
         right = right_answers(scoring.kind, truths.numbers, answers.numbers)
+    if scoring.metric == "accuracy" and not scoring.percent:
+        return {ERROR_RATE: 1.0 - right}
+    labels, readable = truths.numbers, ~np.isnan(answers.numbers)
+    low, high = scoring.span or (np.nanmin(labels), np.nanmax(labels))
+    filled = np.where(readable, answers.numbers, farthest_labels(labels, low, high))
+    answered = Answered(labels, filled, readable)
     errors: Columns = {}
     if scoring.metric != "accuracy":
-        errors[scoring.metric] = item_errors(scoring.metric, truths.numbers, answers.numbers)
+        errors[scoring.metric] = answered.item_errors(scoring.metric)
     errors[ERROR_RATE] = 1.0 - right
     if scoring.percent:
-        errors["log_error"] = item_scores("log_error", truths.numbers, answers.numbers)
+        errors["log_error"] = answered.item_scores("log_error")
     return errors
 
 

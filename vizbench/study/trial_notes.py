@@ -26,11 +26,14 @@ class Scoring(BaseModel):
     kind: Literal["whole", "real", "nominal", "cell"] = "nominal"
     metric: Literal["accuracy", "mae", "mse", "percent10", "delta10"] = "accuracy"
     percent: bool = False
+    span: tuple[float, float] | None = None
+    """The lowest and the highest label, if they are known quantities."""
 
     @classmethod
     def of(cls, labels: Labels, metric: str) -> Self:
+        span = (labels.values[0], labels.values[-1]) if labels.is_quantity else None
         return cls.model_validate(
-            {"kind": labels.kind, "metric": metric, "percent": labels.percent}
+            {"kind": labels.kind, "metric": metric, "percent": labels.percent, "span": span}
         )
 
 
