@@ -8,6 +8,7 @@ import pytest
 
 import vizbench
 from vizbench import VizbenchError, sets
+from vizbench.sets.displays import read_displays
 from vizbench.sets.pictures import display_picture
 from vizbench.store import png
 from vizbench.store.dataset import Dataset
@@ -95,3 +96,20 @@ def test_a_display_needs_a_unique_outlier(trained):
         sets.predict(trained[2], sets=[seat])
     with pytest.raises(VizbenchError, match="must be unique"):
         sets.predict(trained[2], sets=[seat, seat | {"role": "outlier"}])
+
+
+def test_an_observer_without_losses_gives_errors_and_may_leave_displays_unanswered(
+    trained, tmp_path
+):
+    dataset, _, earlier = trained
+    rows = dataset.rows("test")
+    answers = ["", (rows["label"][1] + 1) % 64, *rows["label"][2:]]
+    lines = [f"grid,{id},{answer}\n" for id, answer in zip(rows["id"], answers, strict=True)]
+    (tmp_path / "answers.csv").write_text("technique,id,prediction\n" + "".join(lines))
+    run = vizbench.train(dataset, "grid", model=str(tmp_path / "answers.csv"), out=tmp_path / "run")
+    data = read_displays([run])
+    assert (data.outcomes, len(data.sets)) == (["error"], len(answers))
+    wrong = {seen.names[0] for seen in data.observations if seen.values == (1,)}
+    assert wrong == {f"grid {id}" for id in rows["id"][:2]}
+    with pytest.raises(VizbenchError, match="has the outcome loss"):
+        sets.fit(start=earlier, run=run)

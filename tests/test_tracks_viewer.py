@@ -285,7 +285,7 @@ def test_many_seeds_hide_behind_their_mean_and_may_leave_items_out(comparison):
     for seed in range(12):
         seeds.append(Run(run.path, run.manifest.model_copy(update={"seed": seed, "recipe": None})))
         test = {"prediction": labels + 4 * (seed < 3), "answered": np.full(20, seed > 0)}
-        vars(seeds[-1])["test"] = test
+        vars(seeds[-1])["test"] = test | {"label": labels}
     items = Items(seeds, {run.manifest.images_digest: dataset})
     mean, _ = (row.track for row in Workspace(items.tracks()).rows if row.visible)
     assert mean.id == run.manifest.technique and mean.blocks.scores.tolist() == [1] * 20

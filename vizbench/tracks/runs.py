@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizbench.core.errors import VizbenchError, unknown
-from vizbench.core.metrics import ERRORS, item_errors
+from vizbench.core.metrics import ERRORS
 from vizbench.store.dataset import Dataset
-from vizbench.store.run import Run
+from vizbench.store.run import Run, labels_of
 from vizbench.store.shards import pngs_of, read_shard
 from vizbench.tracks.axis import SECOND, Axis
 from vizbench.tracks.blocks import PREDICTION, SCORE, Blocks
@@ -45,7 +45,7 @@ class Items:
     @cached_property
     def rows(self) -> dict[str, NDArray]:
         """A run may have been asked only the first items."""
-        asked = min(len(run.test["prediction"]) for run in self.runs)
+        asked = min(len(run.answers.labels) for run in self.runs)
         rows = next(iter(self.datasets.values())).rows("test")
         return {name: values[:asked] for name, values in rows.items()}
 
@@ -83,9 +83,10 @@ class Items:
     @cached_property
     def _group_ids(self) -> list[str]:
         """For each run, the id that it shares with its other seeds."""
-        several_models = len({run.manifest.model.spec for run in self.runs}) > 1
-        manifests = (run.manifest for run in self.runs)
-        return [as_id(m.technique + f".{m.model.label}" * several_models) for m in manifests]
+        manifests = [run.manifest for run in self.runs]
+        labels = labels_of(stored.model for stored in manifests)
+        several = len(labels) > 1
+        return [as_id(m.technique + f".{labels[m.model.spec]}" * several) for m in manifests]
 
     @cached_property
     def ids(self) -> list[str]:
@@ -121,16 +122,16 @@ class Items:
 
     def _errors(self, run: Run, id: str) -> Track:
         stored, labels = run.manifest, run.manifest.dataset.task.labels
-        predictions, metric = run.test["prediction"][self.order], stored.metric
+        predictions, metric = run.answers.predictions[self.order], stored.metric
         # For quantities the score is the distance, so that the threshold says what a miss is.
         measure = "mae" if metric in ERRORS else metric
-        scores = item_errors(measure, self.rows["label"][self.order], predictions)
+        scores = run.answers.item_errors(measure)[self.order]
         cutoff = DEFAULT_THRESHOLD
         if labels.kind == "real" and measure == "mae":
             cutoff = float(labels.values[1]) - float(labels.values[0])
         starts = np.arange(len(scores), dtype=np.int64) * SECOND
         said = attribute_column(PREDICTION, predictions)
-        said[~_answered(run)[self.order]] = "" if said.dtype == object else np.nan
+        said[~run.answers.given[self.order]] = "" if said.dtype == object else np.nan
         attributes = {**self.axis.parameters, PREDICTION: said}
         details = {
             "technique": stored.drawing.spec,
@@ -170,8 +171,8 @@ class Items:
         for number, (run, id) in enumerate(zip(self.runs, self.ids, strict=True)):
             new = {"technique": run.manifest.technique, "run": number, "answers": {}}
             picture = pictures.setdefault(run.manifest.images_digest, new)
-            said = run.test["prediction"][row : row + 1].tolist()[0]
-            picture["answers"][id] = said if _answered(run)[row] else None
+            said = run.answers.predictions[row].item()
+            picture["answers"][id] = said if run.answers.given[row] else None
         facts = {name: values[row].item() for name, values in self.rows.items()}
         return {"facts": facts, "pictures": list(pictures.values())}
 
@@ -184,10 +185,6 @@ class Items:
                 return pngs_of(read_shard(path, ["image"]))[row].as_py()
             row -= shard.rows
         raise VizbenchError(f"The dataset has lost item {item}. Generate it again.")
-
-
-def _answered(run: Run) -> NDArray:
-    return run.test.get("answered", np.ones(len(run.test["prediction"]), np.bool_))
 
 
 def _identity(track: Track) -> tuple[object, ...]:
