@@ -12,7 +12,8 @@ from vizbench.sets.displays import read_displays
 from vizbench.sets.pictures import display_picture
 from vizbench.store import png
 from vizbench.store.dataset import Dataset
-from vizbench.techniques.grid import PALETTES, SHAPES
+from vizbench.techniques.grid import SHAPES
+from vizbench.techniques.palettes import PALETTES
 
 
 def name_of(color, shape):

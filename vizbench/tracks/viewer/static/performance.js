@@ -50,7 +50,7 @@ async function choose(key) {
 }
 
 function showErrors(counts) {
-  const rows = state.rows.filter(({ key }) => key in counts);
+  const rows = state.rows.filter(({ key, visible }) => key in counts && (visible || key === Number(predicted.value)));
   const share = (count) => (count / axis.extent).toFixed(3);
   table.replaceChildren(
     el("tr", {}, ["", "threshold", "errors", "error rate", "accuracy"].map((name) => el("th", {}, name))),
