@@ -260,5 +260,6 @@ def test_a_participant_finds_the_odd_cell_in_places_never_practised():
     rng = np.random.default_rng(0)
     cells = (rng.normal(size=(60, 1, 30)) + rng.normal(0, 0.1, (60, 64, 30))).astype(np.float32)
     cells[np.arange(60), np.arange(60)] = rng.normal(size=(60, 30))
-    (said,) = readout.cell_answers(cells[:30], np.arange(30), cells[30:], 20, 0.05, [rng])
+    practice, test, noise = readout.cell_components(cells[:30], cells[30:], 0.05)
+    said = readout.cell_answers(practice, np.arange(30), test, noise, rng)
     assert said.tolist() == list(range(30, 60))

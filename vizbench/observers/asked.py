@@ -26,7 +26,8 @@ from vizbench.store.manifests import library_versions
 from vizbench.store.run import PREDICTIONS, RUN_FILES, RunManifest
 from vizbench.store.shards import write_shard
 
-SUPPLIED = ("rng", "rngs")
+RANDOM = ("rng", "rngs")
+SUPPLIED = (*RANDOM, "threads")
 
 
 class Pictures(Sequence[Pixels]):
@@ -67,6 +68,7 @@ class AskedObserver(Observer):
         if "rngs" not in takes:
             calls = [([job], {"rng": rng}) for job, rng in zip(jobs, rngs, strict=True)]
         for done, (answered, offered) in enumerate(calls, start=1):
+            offered["threads"] = first.threads
             trials, given = self._trials(first), {n: v for n, v in offered.items() if n in takes}
             with (
                 blamed_on(f"Asking {self.choice.spec} about {first.config}"),

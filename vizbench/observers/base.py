@@ -33,6 +33,8 @@ class Observer(ABC):
     varies: str
     seeds: int
     description: str = ""
+    uses_threads: bool = False
+    """Whether it spreads over the cores by itself, which spares each a copy of its model."""
     is_reusable: bool = True
     """Whether `version` stands for all that its answers depend on."""
     recipe: Recipe | None = None

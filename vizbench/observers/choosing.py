@@ -25,7 +25,7 @@ from vizbench.core.specs import (
 from vizbench.core.styles import Style
 from vizbench.execution.pickling import value_digest
 from vizbench.observers.answer_table import TableObserver
-from vizbench.observers.asked import SUPPLIED, AskedObserver
+from vizbench.observers.asked import RANDOM, SUPPLIED, AskedObserver
 from vizbench.observers.base import Observer
 from vizbench.observers.trained import TrainedObserver
 from vizbench.observers.vision import VISIONS
@@ -179,7 +179,8 @@ def _trained(
 
 def _asked(found: Found, options: Options, asked: Asked) -> AskedObserver:
     declared = getattr(found.value, "vizbench", Declaration())
-    takes_chances = not set(SUPPLIED).isdisjoint(inspect.signature(found.value).parameters)
+    takes = inspect.signature(found.value).parameters
+    takes_chances = not set(RANDOM).isdisjoint(takes)
     # One draw of its random numbers must not pass for all that it would say.
     varies = declared.varies or "its random numbers" * takes_chances
     needs = (
@@ -192,6 +193,7 @@ def _asked(found: Found, options: Options, asked: Asked) -> AskedObserver:
         seeds=(asked.seeds or declared.seeds) if varies else 1,
         description=declared.description,
         needs=needs,  # type: ignore[arg-type]
+        uses_threads="threads" in takes,
         is_reusable=declared.version is not None,
         look=found.value,
         options=options,

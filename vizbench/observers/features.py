@@ -1,9 +1,10 @@
 """What a glance takes in: a pretrained network's early stages, averaged over coarse regions."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +21,7 @@ from vizbench.core.streams import stream
 from vizbench.models.pooling import pooled
 from vizbench.training.devices import choose_hardware, free_device, memory_format, tuned_process
 
-SIDE = 160
+SIDE = 128
 """The backbone gets as many pixels as a square of this side has."""
 COARSEST_STRIDE = 16
 """Later stages describe objects, and did worse on charts."""
@@ -28,7 +29,7 @@ REGIONS, THUMBNAIL = 4, 8
 ZOOM, SHIFT = 0.04, 0.0135
 """Each picture is zoomed and shifted by up to these shares, so that pixels are no ruler."""
 FAINTEST_CONTRAST = 0.015
-PIXEL_NOISE = 0.01
+PIXEL_NOISE = 0.017
 PICTURES_FOR_BACKGROUND = 16
 BATCH = {"cpu": 4, "cuda": 64}
 
@@ -60,27 +61,32 @@ class Eye:
     @contextmanager
     def opened(cls, name: str, weights: Path, device: str) -> Iterator[Self]:
         with free_device(device) as free:
-            hardware = choose_hardware(free, torch.get_num_threads())
-            with tuned_process(hardware), torch.no_grad():
+            hardware = choose_hardware(free, 1)
+            with tuned_process(hardware):
                 target = torch.device(hardware.device)
                 backbone = _backbone(name, weights).to(target, memory_format=memory_format(target))
                 yield cls(backbone, target)
 
-    def features(self, groups: Sequence[Sequence[Pixels]], cells: int | None) -> list[NDArray]:
+    def features(
+        self, groups: Sequence[Sequence[Pixels]], cells: int | None, pool: Executor
+    ) -> list[NDArray]:
         """For each group, pictures × features; with `cells` a side, pictures × cells × features.
 
         The first group shows which colour the background has.
         """
         background, step = self._background(groups[0]), BATCH.get(self.device.type, 16)
-        found = []
-        for number, pictures in enumerate(groups):
+
+        @torch.no_grad()
+        def batch(group: int, start: int) -> Tensor:
             # Every technique gets the same zooms, shifts and noise, so only the drawing differs.
-            torch.manual_seed(number)
-            jitters = stream("glance", number).uniform(-1, 1, (len(pictures), 3))
-            batches = (slice(start, start + step) for start in range(0, len(pictures), step))
-            images = (self._seen(pictures[b], background, jitters[b]) for b in batches)
-            found.append(torch.cat([self._pooled(batch, cells) for batch in images]).cpu().numpy())
-        return found
+            pictures = groups[group][start : start + step]
+            rngs = [stream("glance", group, start + at) for at in range(len(pictures))]
+            return self._pooled(self._seen(pictures, background, rngs), cells).cpu()
+
+        # Each thread on a GPU would choose its kernels anew, which takes longer than the work.
+        spread: Any = pool.map if self.device.type == "cpu" else map
+        found = [spread(partial(batch, at), range(0, len(g), step)) for at, g in enumerate(groups)]
+        return [torch.cat(list(batches)).numpy() for batches in found]
 
     def _background(self, pictures: Sequence[Pixels]) -> Tensor:
         """The commonest colour along the pictures' borders."""
@@ -89,7 +95,9 @@ class Eye:
         colours, counts = np.unique(rims, axis=0, return_counts=True)
         return torch.tensor(colours[counts.argmax()], device=self.device).float()[:, None, None]
 
-    def _seen(self, pictures: Sequence[Pixels], background: Tensor, jitters: NDArray) -> Tensor:
+    def _seen(
+        self, pictures: Sequence[Pixels], background: Tensor, rngs: Sequence[np.random.Generator]
+    ) -> Tensor:
         """Marks count by their contrast, as if on white paper, and the faintest not at all."""
         pixels = torch.from_numpy(np.stack(list(pictures))).to(self.device).permute(0, 3, 1, 2)
         contrast = (pixels.contiguous() - background) / (255 if background.mean() > 127 else -255)
@@ -97,13 +105,15 @@ class Eye:
         height, width = pixels.shape[2:]
         size = [max(round(n * SIDE / (height * width) ** 0.5), 32) for n in (height, width)]
         small = functional.interpolate(contrast, size, mode="bilinear", antialias=True)
+        jitters = np.array([rng.uniform(-1, 1, 3) for rng in rngs])
         moves = np.zeros((len(pictures), 2, 3), np.float32)
         # Zooming only outwards, further than the shift, keeps the border in view.
         moves[:, 0, 0] = moves[:, 1, 1] = 1 + 2 * SHIFT + ZOOM * (1 + jitters[:, 0])
         moves[:, :, 2] = 2 * SHIFT * jitters[:, 1:]
         grid = functional.affine_grid(torch.from_numpy(moves).to(small), [*small.shape], False)
         moved = functional.grid_sample(small, grid, align_corners=False)
-        return 1 + moved + PIXEL_NOISE * torch.randn_like(moved)
+        noise = np.stack([rng.random(moved.shape[1:], np.float32) for rng in rngs])
+        return 1 + moved + PIXEL_NOISE * (2 * torch.from_numpy(noise).to(moved) - 1)
 
     def _pooled(self, images: Tensor, cells: int | None) -> Tensor:
         config = self.backbone.pretrained_cfg

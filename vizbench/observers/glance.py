@@ -1,15 +1,17 @@
 """`glance`: a quick look after a few practice trials."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from vizbench.core.errors import VizbenchError
 from vizbench.core.observer import Trials, observer
 from vizbench.core.specs import Options
-from vizbench.observers.readout import cell_answers, participant_answers
+from vizbench.observers.readout import cell_answers, cell_components, participant_answers
 
 BACKBONE = "resnet18.a1_in1k"
 PRACTICE, ITEMS = 250, 200
@@ -64,22 +66,26 @@ def _fetch(options: Options) -> None:
 def glance(
     trials: Trials,
     rngs: list[np.random.Generator],
+    threads: int,
     backbone: str = BACKBONE,
     noise: float = NOISE,
 ) -> list[NDArray]:
     """Simulated participants who take a quick look after a few practice trials; takes seconds"""
     from vizbench.observers.features import Eye
 
-    by_cell = trials.labels.kind == "cell"
-    regions = trials.labels.side if by_cell else None
-    with Eye.opened(backbone, weights_of(backbone), trials.device) as eye:
-        practice, test = eye.features([trials.practice, trials.pictures], regions)
-    count = round(SHARE_PRACTISED * len(practice))
-    if by_cell:
-        return cell_answers(practice, trials.practice_labels, test, count, noise, rngs)
-    answers = []
-    for rng in rngs:
-        own = rng.permutation(len(practice))[:count]
-        known = practice[own], trials.practice_labels[own]
-        answers.append(participant_answers(*known, test, trials.labels, noise, rng))
-    return answers
+    cells = trials.labels.side if trials.labels.kind == "cell" else None
+    # A thread for each batch and participant beats several on one, and no answer depends on it.
+    with ThreadPoolExecutor(threads) as pool, threadpool_limits(1):
+        with Eye.opened(backbone, weights_of(backbone), trials.device) as eye:
+            practice, test = eye.features([trials.practice, trials.pictures], cells, pool)
+        if cells:
+            practice, test, noise = cell_components(practice, test, noise)
+
+        def participant(rng: np.random.Generator) -> NDArray:
+            own = rng.permutation(len(practice))[: round(SHARE_PRACTISED * len(practice))]
+            known = practice[own], trials.practice_labels[own]
+            if cells:
+                return cell_answers(*known, test, noise, rng)
+            return participant_answers(*known, test, trials.labels, noise, rng)
+
+        return list(pool.map(participant, rngs))

@@ -1,7 +1,5 @@
 """How a simulated participant learns to answer from features: ridge regression."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -54,33 +52,26 @@ def _noisy(features: NDArray, noise: float, rng: np.random.Generator) -> NDArray
     return features + width * (rng.random(features.shape, np.float32) - np.float32(0.5))
 
 
+def cell_components(
+    practice: NDArray, test: NDArray, noise: float
+) -> tuple[NDArray, NDArray, float]:
+    """The main ways in which the cells of a picture differ, and the noise that falls on those."""
+    practice, test = (cells - cells.mean(axis=1, keepdims=True) for cells in (practice, test))
+    flat = practice.reshape(-1, practice.shape[2])
+    axes = np.linalg.eigh(flat.T @ flat)[1][:, ::-1][:, :CELL_COMPONENTS].copy()
+    return practice @ axes, test @ axes, noise * (axes.shape[1] / len(axes)) ** 0.5
+
+
 def cell_answers(
-    practice: NDArray,
-    known: NDArray,
-    test: NDArray,
-    count: int,
-    noise: float,
-    rngs: Sequence[np.random.Generator],
-) -> list[NDArray]:
-    """Each participant's cells. One read-out judges every cell, as few trials cover few places."""
-    flat = (practice - practice.mean(axis=1, keepdims=True)).reshape(-1, practice.shape[2])
-    axes = np.linalg.eigh(flat.T @ flat)[1][:, ::-1][:, :CELL_COMPONENTS]
-    practice, test = (
-        (cells - cells.mean(axis=1, keepdims=True)) @ axes for cells in (practice, test)
-    )
-    noise *= (CELL_COMPONENTS / flat.shape[1]) ** 0.5  # the share that falls on these axes
-    answers = []
-    for rng in rngs:
-        own = rng.permutation(len(practice))[:count]
-        seen, asked = (_cell_cues(_noisy(cells, noise, rng)) for cells in (practice[own], test))
-        rows = seen.reshape(-1, seen.shape[2]).astype(np.float64)
-        is_answer = (known[own, None] == np.arange(seen.shape[1])).ravel()
-        spread = rows.T @ rows
-        weights = np.linalg.solve(
-            spread + np.diag(PENALTIES[0] * spread.diagonal() + 1e-12), rows.T @ is_answer
-        )
-        answers.append((asked @ weights).argmax(axis=1))
-    return answers
+    practice: NDArray, known: NDArray, test: NDArray, noise: float, rng: np.random.Generator
+) -> NDArray:
+    """One read-out judges every cell, since a few trials cover few places."""
+    seen, asked = (_cell_cues(_noisy(cells, noise, rng)) for cells in (practice, test))
+    rows = seen.reshape(-1, seen.shape[2]).astype(np.float64)
+    is_answer = (known[:, None] == np.arange(seen.shape[1])).ravel()
+    spread = rows.T @ rows
+    penalty = np.diag(PENALTIES[0] * spread.diagonal() + 1e-12)
+    return (asked @ np.linalg.solve(spread + penalty, rows.T @ is_answer)).argmax(axis=1)
 
 
 def _cell_cues(cells: NDArray) -> NDArray:

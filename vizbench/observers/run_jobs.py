@@ -141,16 +141,18 @@ def _observe(waiting: list[RunJob], total: int, workers: int) -> None:
         waiting[0].dataset.check(config)
     for job in waiting:
         check_unedited(job.folder, job.overwrite)
-    sittings = _sittings(waiting)
+    sittings, remote = _sittings(waiting), remote_executor.get()
+    workers = workers if remote else _usable_workers(workers, waiting[0].device)
+    here = [s for s in sittings if not remote and (workers == 1 or s.jobs[0].observer.uses_threads)]
+    apart = [s for s in sittings if not any(s is other for other in here)]
     doing = "Training" if all(job.settings.recipe for job in waiting) else "Making"
     reused = f" ({total - len(waiting)} more are reused)" if len(waiting) < total else ""
     with progress(f"{doing} {len(waiting)} run(s){reused}", len(sittings)) as update:
 
         def watch(done: list[int]) -> None:
-            update(sum(1 if at in done else one.share_done() for at, one in enumerate(sittings)))
+            update(sum(1 if at in done else one.share_done() for at, one in enumerate(apart)))
 
-        if remote_executor.get() or (workers := _usable_workers(workers, waiting[0].device)) > 1:
-            run_jobs(sittings, workers, watch)
-        else:
-            for at, sitting in enumerate(sittings):
-                sitting(lambda share, at=at: update(at + share))  # type: ignore[misc]
+        if apart:
+            run_jobs(apart, workers, watch)
+        for at, sitting in enumerate(here, start=len(apart)):
+            sitting(lambda share, at=at: update(at + share))  # type: ignore[misc]

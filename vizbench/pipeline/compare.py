@@ -122,7 +122,7 @@ def compare(
     items = items_to_ask(design, items)
     for observer in observers.values():
         observer.prepare(design.task, "auto" if scheduler else device)
-    with on_cluster(scheduler, out), ComparisonManifest.holding(folder), kept_workers(workers):
+    with on_cluster(scheduler, out), ComparisonManifest.holding(folder):
         check_replaceable(folder / REPORT, "report", overwrite)
         check_unedited(folder / PAPER, overwrite)
         if given:
@@ -131,7 +131,8 @@ def compare(
             )
             _check_baseline(baseline, configs)
         else:
-            dataset = build_dataset(folder / "dataset", planned, to_draw, workers, overwrite)
+            with kept_workers(workers):  # even a small dataset has many pictures here
+                dataset = build_dataset(folder / "dataset", planned, to_draw, workers, overwrite)
             configs = [technique.config for technique in to_draw]
         channels = input_channels(dataset, configs, official)
         # A run per core is faster than several cores per run, so threads only take up spare cores.
@@ -145,7 +146,7 @@ def compare(
                 observer,
                 observer.settings(dataset, config, replicate, channels, items),
                 device,
-                threads,
+                workers if observer.uses_threads else threads,
                 overwrite,
             )
             for label, observer in observers.items()

@@ -160,9 +160,7 @@ class Conclusion:
             best = f"is the best of {len(ranked)} techniques{learned}"
             return f"{first[0]} {best if len(ranked) > 2 else f'beats {ranked[1]}'}"
         if len(first) < len(ranked):
-            return (
-                f"{_in_words(first)} share first place, ahead of {_in_words(ranked[len(first) :])}"
-            )
+            return f"{_in_words(first)} share first place among {len(ranked)} techniques"
         who = _in_words(ranked) if len(ranked) < 4 else f"the {len(ranked)} techniques"
         statuses = {v.status for v in verdicts if v.a in ranked and v.b in ranked}
         if statuses == {"both-at-ceiling"}:
