@@ -102,10 +102,11 @@ def _observer(results: Results, model: str) -> str:
         how = f"with {seeds}" if run.varies else "once"
         return f"The observer {named} answered for each technique {how}.{described}"
     recipe = run.recipe
+    stops_early = bool(recipe.patience) or recipe.schedule == "settling"
     return (
         f"On each technique we trained the network {named} with {seeds} (recipe {recipe.name} "
         f"version {recipe.version}: {recipe.optimizer}, learning rate {recipe.learning_rate:g}, "
-        f"batch {recipe.batch_size}, {'at most ' * bool(recipe.patience)}{recipe.epochs} epochs; "
+        f"batch {recipe.batch_size}, {'at most ' * stops_early}{recipe.epochs} epochs; "
         f"{run.hardware.device.partition(':')[0]}, {run.hardware.precision}), and chose the epoch "
         f"by validation {title(results.task.metric)}."
     )

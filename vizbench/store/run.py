@@ -82,10 +82,11 @@ class Recipe(BaseModel):
     version: int = 1
     objective: Literal["ordinal", "classes"]
     """`ordinal` lets a near miss on a quantity count for something; `classes` is plain NLL."""
-    optimizer: Literal["adamw", "adadelta", "sgd"]
+    optimizer: Literal["adamw", "adadelta", "sgd", "muon"]
     learning_rate: float
     weight_decay: float = 0.0
-    schedule: Literal["triangle", "constant"] = "constant"
+    schedule: Literal["triangle", "constant", "settling"] = "constant"
+    """`settling` winds down before the last epoch if learning has ended."""
     batch_size: int
     micro_batch: int
     epochs: int
@@ -94,6 +95,8 @@ class Recipe(BaseModel):
     """A transformer's patches with more inputs than this learn more slowly, in proportion."""
     dense_layer: int | None = None
     """The width of a layer between backbone and classes, in place of the usual head."""
+    practice_share: float | None = None
+    """How much of the training leads through the task's easy instances, if it offers any."""
 
 
 class RunSettings(BaseModel):
@@ -101,6 +104,7 @@ class RunSettings(BaseModel):
 
     instances_digest: str
     images_digest: str
+    practice_digest: str | None = None
     metric: str
     model: ModelChoice
     model_version: str

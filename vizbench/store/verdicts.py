@@ -125,7 +125,7 @@ class Conclusion:
             return ""
         first = self.ranking[0]
         better = "lower" if first["metric"] in ERRORS else "higher"
-        text = f"{title(first['metric'])} of {first['model']}; {better} is better."
+        text = f"The score is the {title(first['metric'])} of {first['model']}; {better} is better."
         if first["low"] is not None:
             text += " Each score has its own 95% interval, which is not corrected."
         if len(self.ranking) > 1:
@@ -160,7 +160,7 @@ class Conclusion:
             best = f"is the best of {len(ranked)} techniques{learned}"
             return f"{first[0]} {best if len(ranked) > 2 else f'beats {ranked[1]}'}"
         if len(first) < len(ranked):
-            return f"{_in_words(first)} share first place among {len(ranked)} techniques"
+            return f"{first[0]} scores best, and shares first place with {_in_words(first[1:])}"
         who = _in_words(ranked) if len(ranked) < 4 else f"the {len(ranked)} techniques"
         statuses = {v.status for v in verdicts if v.a in ranked and v.b in ranked}
         if statuses == {"both-at-ceiling"}:
