@@ -47,13 +47,13 @@ def background_of(pixels: Pixels) -> Pixels:
     return margin[np.argmax(packed == values[counts.argmax()])].reshape(pixels.shape[2:])
 
 
-def padded(pixels: Pixels, canvas: Canvas) -> Pixels:
-    """In the middle of the canvas, on the picture's own background."""
+def padded(pixels: Pixels, canvas: Canvas, original: Pixels | None = None) -> Pixels:
+    """In the middle of the canvas, on the background of the picture or of its larger original."""
     height, width = pixels.shape[:2]
     if (width, height) == canvas:
         return pixels
     page = np.empty((canvas.height, canvas.width, *pixels.shape[2:]), np.uint8)
-    page[0] = background_of(pixels)
+    page[0] = background_of(pixels if original is None else original)
     page[1:] = page[0]
     top, left = (canvas.height - height) // 2, (canvas.width - width) // 2
     page[top : top + height, left : left + width] = pixels

@@ -19,6 +19,7 @@ TIME_LIMIT, DEFAULT_TIME_LIMIT = "VIZBENCH_PICTURE_SECONDS", "60"
 LONGEST_TICK = 1.0
 """A longer gap means that the machine or the command was suspended, which is nobody's fault."""
 KILLED = -9
+STEP_SUFFIX = ".vizbench-step"
 
 _watching_this_process = threading.Lock()
 
@@ -54,7 +55,7 @@ class WorkerWatch:
         self.limit = int(limit)
 
     def _under_way(self) -> dict[int, Activity]:
-        steps = {int(file.name): activity.shared_in(file) for file in self.folder.iterdir()}
+        steps = {int(f.stem): activity.shared_in(f) for f in self.folder.glob(f"*{STEP_SUFFIX}")}
         return {pid: step for pid, step in steps.items() if step.number}
 
     def check(self) -> None:

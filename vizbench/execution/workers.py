@@ -17,11 +17,11 @@ from typing import Any, NamedTuple, TypeVar
 import loky
 from loky.backend.context import LokyContext
 
-from vizbench.core import activity
+from vizbench.core import activity, library_shortcuts
 from vizbench.core.errors import VizbenchError
 from vizbench.execution.garbage import collect_rarely
 from vizbench.execution.pickling import pickled, run_pickled
-from vizbench.execution.watching import WorkerWatch, slow_steps_noted
+from vizbench.execution.watching import STEP_SUFFIX, WorkerWatch, slow_steps_noted
 
 Result = TypeVar("Result")
 POLL_SECONDS = 0.25
@@ -161,7 +161,10 @@ def _follow_parent(parent: int, steps: Path) -> None:
         os._exit(1)
 
     collect_rarely()
-    activity.share_in(steps / str(os.getpid()))
+    library_shortcuts.allowed = True
+    activity.share_in(steps / f"{os.getpid()}{STEP_SUFFIX}")
+    # Workers are killed in the end, so what their libraries leave behind must go with this folder.
+    os.environ["TMPDIR"] = tempfile.tempdir = str(steps)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # what a user's code prints must not mix with --json
     if os.name == "posix":

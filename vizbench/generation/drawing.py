@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 from PIL import Image
 
+from vizbench.core import library_shortcuts
 from vizbench.core.errors import VizbenchError, first_few
 from vizbench.core.figures import new_figures_closed
 from vizbench.core.frames import DataTable
@@ -81,6 +82,7 @@ def draw_rows(
     instances, canvas = instances_of(table, design, build, native_frames), design.task.canvas
     with global_generators_kept(), at_home(technique.home):
         for instance, instance_id in zip(instances, table["id"].to_pylist(), strict=True):
+            library_shortcuts.take()
             step = f"Drawing instance {instance_id} with {technique.config}"
             with blamed_on(step, technique.runs_users_code), new_figures_closed():
                 use(*technique.draw(instance, canvas, instance_id))

@@ -1,6 +1,7 @@
 """An audit's findings, as datasets and comparisons store them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
@@ -12,7 +13,8 @@ SOLVED_ABOVE = 0.9
 ProbeSource = Literal["chance", "parameters", "ink", "thumbnail", "highlight distance"]
 
 
-class Probe(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class Probe:
     """How well the label can be told from `source` alone, without reading the picture."""
 
     source: ProbeSource
