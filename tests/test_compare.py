@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import vizbench
-from vizbench.reporting.result_tables import latex_text
+from vizbench.reporting.latex import latex_text
 from vizbench.store.dataset import Dataset
 from vizbench.store.folders import Contents
 

@@ -34,7 +34,7 @@ class Findings:
         maps: Sequence[str] = (),
     ) -> Self:
         """Each of `maps` is a parameter, or two with a comma between them."""
-        asked = [[results.check_parameter(name.strip()) for name in m.split(",")] for m in maps]
+        asked = [[name.strip() for name in m.split(",")] for m in maps]
         pictures = {name: data.pngs(name, "test", 1)[0] for name, data in results.datasets.items()}
         return cls(
             conclusion,

@@ -1,5 +1,6 @@
 """Runs that may be compared, lined up as seeds × items matrices."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -119,6 +120,24 @@ class Results:
         if name not in self.parameters:
             raise unknown("parameter", name, self.parameters)
         return name
+
+    @cached_property
+    def measures(self) -> dict[str, NDArray]:
+        """What techniques say of their test pictures: `stress@node-link`, and the mean `stress`."""
+        found, by_name = {}, defaultdict(list)
+        for technique, dataset in self.datasets.items():
+            for name, values in dataset.measures(technique, "test").items():
+                found[f"{name}@{technique}"] = values[: len(self.labels)]
+                by_name[name].append(values[: len(self.labels)])
+        return {name: np.mean(columns, axis=0) for name, columns in by_name.items()} | found
+
+    def to_map_over(self, name: str) -> NDArray:
+        """A parameter's or measure's value for each test item."""
+        if name in self.parameters:
+            return self.rows["test"][name]
+        if name not in self.measures:
+            raise unknown("parameter or measure", name, [*self.parameters, *self.measures])
+        return self.measures[name]
 
     def column(self, model: str, technique: str, name: str) -> NDArray:
         return np.stack([run.test[name] for run in self.groups[model, technique]])

@@ -1,6 +1,7 @@
 """Which technique wins, and what a reader should know before believing it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ from vizbench.core.errors import first_few, unknown
 from vizbench.core.metrics import gain, skill_metric, title
 from vizbench.core.ranks import shared_ranks
 from vizbench.core.scoring import LEARNED_ABOVE
-from vizbench.store.verdicts import Conclusion, Standing, Status, Verdict
+from vizbench.store.verdicts import Conclusion, Setting, Standing, Status, Verdict
 
 CEILING = 0.995
 
 
-def conclude(results: Results, baseline: str | None = None) -> Conclusion:
+def conclude(
+    results: Results, baseline: str | None = None, sweep: Sequence[Setting] = ()
+) -> Conclusion:
     """Each model's ranking, and a verdict on every pair, or on each technique and `baseline`.
 
     This reads nothing but the answers.
@@ -36,7 +39,19 @@ def conclude(results: Results, baseline: str | None = None) -> Conclusion:
             remarks = [r for r, names in results.audit.subjects.items() if set(names) <= {a, b}]
             both = list(dict.fromkeys(warnings[a] + warnings[b] + remarks))
             verdicts.append(_verdict(results, model, a, b, test, both))
-    return Conclusion(rankings, verdicts, baseline)
+    return Conclusion(rankings, verdicts, baseline, _with_best_marked(results, sweep))
+
+
+def _with_best_marked(results: Results, sweep: Sequence[Setting]) -> list[Setting]:
+    """By the first model. Each base technique's settings are ranked among themselves."""
+    model, best = results.models[0], set()
+    whole = results.contests[model]
+    for base in {setting.base for setting in sweep}:
+        samples = {s.technique: whole.samples[s.technique] for s in sweep if s.base == base}
+        contest = Contest(whole.metric, samples, [n for n in whole.learned if n in samples])
+        rows = _ranking(model, contest, contest.tests(ALPHA))
+        best |= {row["technique"] for row in rows if row["rank"] == 1}
+    return [replace(setting, is_best=setting.technique in best) for setting in sweep]
 
 
 def _ranking(model: str, contest: Contest, tests: Mapping[tuple[str, str], Test]) -> list[Standing]:

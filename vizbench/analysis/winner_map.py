@@ -48,7 +48,7 @@ def map_winners(
     ranges = int(np.clip(cells_across, 2, N_RANGES))
     axes = []
     for name in parameters:
-        values = results.rows["test"][results.check_parameter(name)]
+        values = results.to_map_over(name)
         axes.append(Conditions.of(values, ranges + 2, ranges).masks(values))
     masks = {
         names: np.logical_and.reduce([axis[name] for axis, name in zip(axes, names, strict=True)])

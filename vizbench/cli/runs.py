@@ -134,6 +134,12 @@ def compare(
     techniques: Techniques = None,
     models: Models = None,
     baseline: Baseline = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(
+            metavar="OPTION=V1,V2,...", help="Vary an option of the techniques. Repeat for a grid."
+        ),
+    ] = None,
     vision: Vision = "normal",
     recipe: RecipeName = "quick",
     epochs: Epochs = None,
@@ -157,6 +163,7 @@ def compare(
         out=out,
         models=models or (),
         baseline=baseline,
+        sweep=sweep or (),
         vision=vision,
         items=items,
         recipe=recipe,
@@ -191,7 +198,7 @@ def report(
     ] = None,
     maps: Annotated[
         list[str] | None,
-        Option("--map", help="One parameter, or two as A,B, to map the winner over. Repeatable."),
+        Option("--map", help="One parameter or measure, or two as A,B, to map the winner over."),
     ] = None,
     paper: Annotated[
         Path | None, Option(help="A folder for figures, tables and the methods paragraph.")
@@ -219,6 +226,7 @@ def _concluded(conclusion: "Conclusion") -> dict[str, Any]:
         "headline": conclusion.headline,
         "ranking": conclusion.ranking,
         "rankings": conclusion.rankings,
+        "sweep": [asdict(setting) for setting in conclusion.sweep],
         "verdicts": [asdict(verdict) for verdict in conclusion.verdicts],
     }
 

@@ -6,15 +6,18 @@ from pathlib import Path
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.core.resolve import TaskLike, TechniquesLike
+from vizbench.core.technique import Technique
 from vizbench.execution.cluster import on_cluster
 from vizbench.execution.progress import note
 from vizbench.execution.workers import kept_workers, worker_count
 from vizbench.generation.building import build_dataset
 from vizbench.generation.data_source import DataLike
 from vizbench.generation.extending import names_a_dataset, with_techniques
-from vizbench.generation.locations import open_dataset
+from vizbench.generation.locations import is_installed, open_dataset
 from vizbench.generation.planning import plan_dataset
+from vizbench.generation.sampling import Source
 from vizbench.generation.sizes import SizeLike
+from vizbench.generation.sweeps import SweepLike, swept
 from vizbench.observers.base import Observer, RunJob
 from vizbench.observers.choosing import (
     Asked,
@@ -40,6 +43,7 @@ from vizbench.store.run import Run
 from vizbench.store.sealed_files import check_replaceable
 from vizbench.store.suite import official_task
 from vizbench.store.suite_rules import submission_notice
+from vizbench.store.verdicts import Setting
 
 PRACTICE_FOR_STUDIES = 30
 """Validation instances where no observer needs any. A study's practice trials come from there."""
@@ -52,6 +56,7 @@ def compare(
     out: PathLike,
     models: ObserverLike | Sequence[ObserverLike] = (),
     baseline: str | None = None,
+    sweep: SweepLike = (),
     vision: str = "normal",
     recipe: str = "quick",
     epochs: int | None = None,
@@ -83,6 +88,8 @@ def compare(
         The observers: names, specs, functions or tables of answers. The first gives the ranking.
     baseline
         A technique to test each of the others against, in place of all pairs.
+    sweep
+        Options to vary in the techniques that have them, as "width=1,2,3" or {"width": [1, 2, 3]}.
     vision
         Whose eyes the observers get the pictures with, such as "deuteranopia".
     recipe, epochs
@@ -102,6 +109,10 @@ def compare(
     """
     folder, workers = Path(out), 1 if scheduler else worker_count(workers)
     given, planned, official = None, None, official_task(source)
+
+    def plan(size: SizeLike) -> tuple[Source, list[Technique]]:
+        return plan_dataset(source, techniques, edition, size, seed, graphs, data)  # type: ignore[arg-type]
+
     if names_a_dataset(source):
         if (edition, size, seed) != (None, None, None) or graphs or data is not None:
             raise VizbenchError(
@@ -109,16 +120,28 @@ def compare(
             )
         given = open_dataset(source)  # type: ignore[arg-type]
         design = given.manifest.design
+        usual: TechniquesLike = {c: d.spec for c, d in given.manifest.techniques.items()}
     else:
-        planned, to_draw = plan_dataset(source, techniques, edition, size, seed, graphs, data)  # type: ignore[arg-type]
+        planned, to_draw = plan(size)
         design = planned.design
+        usual = planned.sampler.task.techniques or [one.info.spec for one in to_draw]
+    asked = Asked(recipe, epochs, seeds, vision=vision)
+    observers = choose_observers(models, design, asked, official)
+    settings: list[Setting] = []
+    if sweep:
+        if (
+            given
+            and not techniques
+            and not all(map(is_installed, given.manifest.techniques.values()))
+        ):
+            raise VizbenchError("A sweep draws anew, so name the techniques' files with -t.")
+        techniques, settings = swept(techniques or usual, sweep)
+    if planned:
+        enough = None if size or official else _enough(observers, items)
+        if enough or sweep:
+            planned, to_draw = plan(enough or size)
+            design = planned.design
         _check_baseline(baseline, [technique.config for technique in to_draw])
-    observers = choose_observers(
-        models, design, Asked(recipe, epochs, seeds, vision=vision), official
-    )
-    if planned and size is None and not official and (enough := _enough(observers, items)):
-        planned, to_draw = plan_dataset(source, techniques, edition, enough, seed, graphs, data)  # type: ignore[arg-type]
-        design = planned.design
     items = items_to_ask(design, items)
     for observer in observers.values():
         observer.prepare(design.task, "auto" if scheduler else device)
@@ -160,7 +183,7 @@ def compare(
         is_official = official and official.instances_digest == dataset.digests[INSTANCES]
         origin = source if is_official else given and HubName.of_snapshot(given)
         named = str(origin) if origin else None
-        return _conclude(folder, dataset, runs, baseline, named, workers, overwrite)
+        return _conclude(folder, dataset, runs, baseline, settings, named, workers, overwrite)
 
 
 def _check_baseline(baseline: str | None, configs: Sequence[str]) -> None:
@@ -182,6 +205,7 @@ def _conclude(
     dataset: Dataset,
     runs: list[Run],
     baseline: str | None,
+    sweep: list[Setting],
     source: str | None,
     workers: int,
     overwrite: bool,
@@ -194,7 +218,7 @@ def _conclude(
     from vizbench.reporting.comparison_report import write_report
 
     results = gather_results(runs, {run.manifest.technique: dataset for run in runs})
-    conclusion = conclude(results, baseline)
+    conclusion = conclude(results, baseline, sweep)
     firsts = {model: group[0].manifest for (model, _), group in results.groups.items()}
     versions = dict(dataset.manifest.versions)
     for run in firsts.values():
@@ -212,6 +236,7 @@ def _conclude(
         rankings=dict(conclusion.rankings),
         verdicts=list(conclusion.verdicts),
         baseline=baseline,
+        sweep=list(conclusion.sweep),
         audit=results.audit,
     )
     manifest.write(folder)

@@ -35,9 +35,10 @@ def report(
     if out is not None:
         _check_page(Path(out), overwrite)
     with results_of(sources, dataset) as results:
-        if baseline is None and len(sources) == 1 and ComparisonManifest.is_in(Path(sources[0])):
-            baseline = ComparisonManifest.read(Path(sources[0])).baseline
-        findings = Findings.of(results, conclude(results, baseline), within, as_list(maps))
+        is_lone = len(sources) == 1 and ComparisonManifest.is_in(Path(sources[0]))
+        stored = ComparisonManifest.read(Path(sources[0])) if is_lone else None
+        baseline, sweep = (baseline or stored.baseline, stored.sweep) if stored else (baseline, [])
+        findings = Findings.of(results, conclude(results, baseline, sweep), within, as_list(maps))
         page, folder = (None if path is None else Path(path) for path in (out, paper))
         write_report(results, findings, page, folder, overwrite, worker_count(None))
     return findings

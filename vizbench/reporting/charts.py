@@ -1,6 +1,7 @@
 """A comparison's figures, as Vega-Lite specifications."""
 
 from collections import Counter
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from vizbench.analysis.learning import Curves
 from vizbench.analysis.results import Results
 from vizbench.analysis.winner_map import WinnerMap
 from vizbench.core.metrics import error_title, title
-from vizbench.core.specs import folder_name
+from vizbench.core.specs import folder_name, join_spec
+from vizbench.reporting.pages import data_url
+from vizbench.store.verdicts import in_order
 
 Spec = dict[str, Any]
 Rows = list[dict[str, Any]]
@@ -23,8 +26,10 @@ NO_WINNER, NO_WINNER_COLOUR = "undecided", "#b4b9c2"
 PANEL = {"width": 210, "height": 140}
 PANELS_ACROSS = 3
 MOST_CONFUSION_BINS = 41
+DASH_LEGEND = {"symbolType": "stroke", "symbolSize": 700, "symbolStrokeColor": "#333"}
+SHAPE_LEGEND = {"symbolFillColor": "#333"}
 THEME = {
-    "font": "Helvetica, Arial, sans-serif",
+    "font": "Liberation Sans, Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
     "axis": {"gridColor": "#eceef1", "titleFontWeight": "normal", "labelOverlap": True},
     "legend": {"orient": "top", "title": None, "labelFontSize": 12, "labelLimit": 400},
@@ -50,6 +55,7 @@ def sections(results: Results, findings: Findings) -> dict[str, list[Chart]]:
     """The figures of each part of a report."""
     trained = [group for group in results.groups if results.is_trained(*group)]
     return {
+        "sweep": sweeps(results, findings),
         "scores": [scores(results, findings)],
         "winners": winner_maps(results, findings),
         "difficulty": difficulty(results, findings),
@@ -78,11 +84,13 @@ def _colours(results: Results) -> dict[str, str]:
 
 def _coloured(field: str, colours: dict[str, str]) -> Spec:
     scale = {"domain": list(colours), "range": list(colours.values())}
-    return {"field": field, "type": "nominal", "scale": scale}
+    return {"field": field, "type": "nominal", "scale": scale, "legend": {"columns": 4}}
 
 
 def _by_model(results: Results, channel: str) -> Spec:
-    return {channel: {"field": "model", "type": "nominal"}} if len(results.models) > 1 else {}
+    keys = {"strokeDash": {"legend": DASH_LEGEND}, "shape": {"legend": SHAPE_LEGEND}}
+    encoding = {"field": "model", "type": "nominal", "sort": None} | keys.get(channel, {})
+    return {channel: encoding} if len(results.models) > 1 else {}
 
 
 def _panels(panels: list[Spec]) -> Spec:
@@ -120,6 +128,74 @@ def scores(results: Results, findings: Findings) -> Chart:
         ],
     }
     return _chart("scores", "Each seed's score (circles), their mean and its 95% interval.", spec)
+
+
+def stimuli(results: Results, findings: Findings) -> Chart:
+    height, width = (150 * side // max(results.task.shape) for side in results.task.shape)
+    rows = [
+        {"technique": name, "picture": data_url(results.datasets[name].pngs(name, "test", 1)[0])}
+        for name in (standing["technique"] for standing in findings.ranking)
+    ]
+    spec = {
+        "data": {"values": rows},
+        "width": width,
+        "height": height,
+        "mark": {"type": "image", "width": width, "height": height},
+        "view": {"stroke": "#b4b9c2"},
+        "encoding": {
+            "url": {"field": "picture"},
+            "facet": {"field": "technique", "columns": PANELS_ACROSS, "sort": None, "title": None},
+        },
+    }
+    return _chart("stimuli", "One test instance, as each technique draws it.", spec)
+
+
+def sweeps(results: Results, findings: Findings) -> list[Chart]:
+    """For each swept option, a line for each technique and value of the other options."""
+    settings, found = findings.conclusion.sweep, []
+    standings = {row["technique"]: row for row in findings.ranking}
+    for option in dict.fromkeys(name for setting in settings for name in setting.values):
+        rows = [
+            {
+                **standings[setting.technique],
+                "value": setting.values[option],
+                "best": setting.is_best,
+            }
+            | {
+                "line": join_spec(
+                    setting.base, {k: v for k, v in setting.values.items() if k != option}
+                )
+            }
+            for setting in settings
+            if option in setting.values and setting.technique in standings
+        ]
+        y = _number("score", f"Test {title(results.task.metric)}", scale={"zero": False})
+        lines = dict(zip(dict.fromkeys(row["line"] for row in rows), cycle(PALETTE), strict=False))
+        spec = {
+            "data": {"values": rows},
+            "width": 300,
+            "height": 180,
+            "encoding": {
+                "x": _category("value", option, in_order(row["value"] for row in rows)),
+                "color": _coloured("line", lines),
+            },
+            "layer": [
+                {"mark": "line", "encoding": {"y": y}},
+                {"mark": "rule", "encoding": {"y": y | {"field": "low"}, "y2": {"field": "high"}}},
+                {
+                    "mark": {"type": "point", "fill": "white", "opacity": 1, "size": 60},
+                    "encoding": {"y": y},
+                },
+                {
+                    "transform": [{"filter": "datum.best"}],
+                    "mark": {"type": "circle", "opacity": 1, "size": 90},
+                    "encoding": {"y": y},
+                },
+            ],
+        }
+        caption = f"The score by {option}, with 95% intervals. Filled dots share first place."
+        found.append(_chart(f"sweep {option}", caption, spec))
+    return found
 
 
 def learning_curves(results: Results, trained: list[tuple[str, str]]) -> Chart:
@@ -187,8 +263,10 @@ def _condition_panel(results: Results, rows: Rows, parameter: str, measure: str)
     rows = [row for row in rows if row["parameter"] == parameter]
     name = error_title(results.task.metric) if measure == "error" else measure
     y = _number(measure, name[0].upper() + name[1:])
-    line = {"mark": {"type": "line", "point": True}}
-    layers = [line | {"encoding": {"y": y} | _by_model(results, "strokeDash")}]
+    layers: list[Spec] = [
+        {"mark": "line", "encoding": {"y": y} | _by_model(results, "strokeDash")},
+        {"mark": {"type": "circle", "opacity": 1}, "encoding": {"y": y}},
+    ]
     if measure == "error":
         ends = {"y": y | {"field": "error_low"}, "y2": {"field": "error_high"}}
         layers.append({"mark": {"type": "rule", "opacity": 0.5}, "encoding": ends})

@@ -12,11 +12,13 @@ from vizbench.analysis.findings import Findings
 from vizbench.analysis.results import Results
 from vizbench.analysis.winner_map import disagreements
 from vizbench.core.errors import first_few
+from vizbench.core.specs import folder_name
 from vizbench.execution.progress import note
 from vizbench.files.tables import csv_text
 from vizbench.files.writing import holding_folder
 from vizbench.reporting import charts
 from vizbench.reporting.charts import Figure
+from vizbench.reporting.latex import latex_methods, latex_table
 from vizbench.reporting.methods import methods_paragraph, repeat_command
 from vizbench.reporting.pages import render_page
 from vizbench.reporting.rendering import render
@@ -24,15 +26,15 @@ from vizbench.reporting.result_tables import (
     ResultTable,
     backbone_agreement,
     cell_text,
-    latex_text,
     result_tables,
 )
+from vizbench.store.digests import short_digest
 from vizbench.store.folders import Files, holds, write_files
 from vizbench.store.sealed_files import write_sealed
 
 SAMPLES = 4
 PAPER_KIND = "paper-folder"
-LONG_TABLES = ("contrasts", "winners", "seeds")
+LONG_TABLES = ("contrasts", "winners")
 """Only as CSV: no page of a paper holds them."""
 NO_CHARTS = (
     "The charts are left out, because their renderer could not run. It needs several gigabytes of "
@@ -51,6 +53,7 @@ def write_report(
     if not (page or paper):
         return
     sections = charts.sections(results, findings)
+    sections |= {"stimuli": [charts.stimuli(results, findings)]} if paper else {}
     specs = [figure.spec for group in sections.values() for figure in group]
     rendered = render(specs, pdf=bool(paper), workers=workers)
     if rendered is None:
@@ -134,15 +137,19 @@ class _Report:
         paragraph, command = self.methods
         files: dict[str, str | bytes] = {
             "methods.txt": f"{paragraph} To repeat it:\n\n{command}\n",
-            "methods.tex": f"{latex_text(paragraph)} To repeat it: "
-            rf"\texttt{{{latex_text(command).replace('--', '-{}-')}}}." + "\n",
+            "methods.tex": latex_methods(paragraph, command),
         }
+        # So that the tables of two comparisons can stand in one paper.
+        runs = [(run.manifest.images_digest, run.manifest.model.spec) for run in self.results.runs]
+        label = f"tab:{folder_name(self.results.task.name, {})}-{short_digest(runs)[:4]}"
         for figure in chain(*self.figures.values()):
             files |= {f"{figure.name}.svg": figure.svg, f"{figure.name}.pdf": figure.pdf}
         for name, table in self.tables.items():
             files[f"{name}.csv"] = csv_text(table.rows)
             if name not in LONG_TABLES:
-                files[f"{name}.tex"] = table.latex(name)
+                files[f"{name}.tex"] = latex_table(
+                    table.caption, f"{label}-{name}", table.header, table.values
+                )
         return files
 
 

@@ -36,11 +36,16 @@ def render(specs: Sequence[dict[str, Any]], pdf: bool, workers: int) -> list[Ren
     return [Rendered(*shares[at % count][at // count]) for at in range(len(specs))]
 
 
+def with_even_widths(svg: str) -> str:
+    """Labels are laid out for Helvetica's widths. Any other font is scaled to its digits."""
+    return svg.replace("<svg ", '<svg style="font-size-adjust: ch-width 0.556" ', 1)
+
+
 def _serve() -> None:
     import vl_convert
 
     request = json.load(sys.stdin)
-    svgs = [vl_convert.vegalite_to_svg(spec) for spec in request["specs"]]
+    svgs = [with_even_widths(vl_convert.vegalite_to_svg(spec)) for spec in request["specs"]]
     pictures = [(svg, vl_convert.svg_to_pdf(svg) if request["pdf"] else b"") for svg in svgs]
     pickle.dump(pictures, sys.stdout.buffer)
 

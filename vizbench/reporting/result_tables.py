@@ -12,48 +12,29 @@ from vizbench.core.metrics import error_title, title
 from vizbench.core.scoring import LEARNED_ABOVE
 
 Rows = list[dict[str, Any]]
-LATEX_SPELLINGS = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": "$<$",
-    ">": "$>$",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "²": "$^2$",
-    "−": "$-$",
-    "–": "--",
-    "≤": r"$\le$",
-    "×": r"$\times$",
-} | {character: f"\\{character}" for character in "&%$#_{}"}
+MEANINGS = {
+    "mae": "MAE is the mean absolute error",
+    "mse": "MSE the mean squared error",
+    "percent10": "percent10 the share of answers within 10% of the right one",
+    "delta10": "delta10 the share within 10 units of it",
+    "log_error": "log error the mean of log2(|error| + 1/8)",
+}
+SKILLS = {"r2": "R²", "mcc": "MCC (Matthews' correlation)"}
 
 
 class ResultTable(NamedTuple):
     caption: str
     rows: Rows
     header: list[str]
-    cells: list[list[str]]
+    values: list[list[Any]]
+    """What is shown. A tuple is a number with the ends of its interval."""
 
-    def latex(self, name: str) -> str:
-        """Needs the booktabs package."""
-        head, *body = (
-            " & ".join(map(latex_text, row)) + r" \\" for row in [self.header, *self.cells]
-        )
-        tabular = [
-            rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
-            r"\toprule",
-            head,
-            r"\midrule",
+    @property
+    def cells(self) -> list[list[str]]:
+        return [
+            [with_interval(*v) if isinstance(v, tuple) else cell_text(v) for v in row]
+            for row in self.values
         ]
-        caption = [rf"\caption{{{latex_text(self.caption)}}}", rf"\label{{tab:{name}}}"]
-        closing = [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-        return "\n".join(
-            [r"\begin{table}", r"\centering\small", *caption, *tabular, *body, *closing]
-        )
-
-
-def latex_text(text: str) -> str:
-    return re.sub(r".", lambda found: LATEX_SPELLINGS.get(found[0], found[0]), text)
 
 
 def cell_text(value: Any) -> str:
@@ -73,7 +54,7 @@ def with_interval(mean: float, low: float | None, high: float | None) -> str:
 def plain_table(caption: str, rows: Rows, headings: Mapping[str, str] | None = None) -> ResultTable:
     """`headings` picks and names the columns that are shown; by default all, by their keys."""
     headings = headings or {key: key.replace("_", " ").capitalize() for row in rows for key in row}
-    cells = [[cell_text(row.get(key)) for key in headings] for row in rows]
+    cells = [[row.get(key) for key in headings] for row in rows]
     return ResultTable(caption, rows, list(headings.values()), cells)
 
 
@@ -115,7 +96,10 @@ def result_tables(results: Results, findings: Findings) -> dict[str, ResultTable
             ],
         ),
         "audit": plain_table(
-            "What a forest of trees achieves without reading the picture.",
+            "What a forest of trees achieves without reading the picture. Chance is the best "
+            "constant answer, and parameters are those that should say nothing of the label. Ink "
+            "is how many pixels the picture has of each shade, and a thumbnail is the picture "
+            "shrunk to 8 × 8.",
             [{"probe": p.name, "score": p.score, "skill": round(p.skill, 3)} for p in audit.probes],
             {"probe": "Guessing from", "score": title(audit.metric)}
             | {"skill": title(audit.skill_metric)},
@@ -143,7 +127,7 @@ def _ranking(findings: Findings) -> ResultTable:
         [
             str(row["rank"] or "not learned"),
             row["technique"],
-            with_interval(row["score"], row["low"], row["high"]),
+            (row["score"], row["low"], row["high"]),
         ]
         for row in findings.ranking
     ]
@@ -154,7 +138,7 @@ def _ranking(findings: Findings) -> ResultTable:
 def _verdicts(findings: Findings) -> ResultTable:
     cells = [
         [
-            *(v.model, v.a, v.b, with_interval(v.difference, v.low, v.high)),
+            *(v.model, v.a, v.b, (v.difference, v.low, v.high)),
             *(f"{100 * v.confidence:.4g}%", v.winner or v.status.replace("-", " ")),
         ]
         for v in findings.verdicts
@@ -175,15 +159,21 @@ def _verdicts(findings: Findings) -> ResultTable:
 
 
 def _metrics(results: Results, rows: Rows) -> ResultTable:
-    by_group: dict[tuple[str, str], list[str]] = {}
+    by_group: dict[tuple[str, str], list[Any]] = {}
     for row in rows:
-        text = with_interval(row["mean"], row["low"], row["high"])
-        by_group.setdefault((row["model"], row["technique"]), []).append(text)
+        estimate = row["mean"], row["low"], row["high"]
+        by_group.setdefault((row["model"], row["technique"]), []).append(estimate)
+    metrics = results.task.labels.metrics
+    meanings = [MEANINGS[metric] for metric in metrics if metric in MEANINGS]
+    named = [name for metric, name in SKILLS.items() if metric in metrics]
+    skills = f"{' and '.join(named)} {'are' if len(named) > 1 else 'is'}"
     return ResultTable(
-        f"Test scores on {len(results.labels):,} items, with 95% intervals over seeds and items.",
+        f"Test scores on {len(results.labels):,} items, with 95% intervals over seeds and items. "
+        + f"{', '.join(meanings)}. " * bool(meanings)
+        + f"{skills} 0 for guessing and 1 for right answers.",
         [{key: value for key, value in row.items() if key != "seeds"} for row in rows],
         ["Model", "Technique", *map(title, dict.fromkeys(row["metric"] for row in rows))],
-        [[*group, *texts] for group, texts in by_group.items()],
+        [[*group, *estimates] for group, estimates in by_group.items()],
     )
 
 

@@ -14,7 +14,7 @@ from vizbench.store.dataset_manifest import INSTANCES, DatasetManifest, Design, 
 from vizbench.store.hub import HubName
 from vizbench.store.manifests import Manifest
 from vizbench.store.run import ModelChoice, Recipe, Run
-from vizbench.store.verdicts import Conclusion, Standing, Verdict
+from vizbench.store.verdicts import Conclusion, Setting, Standing, Verdict
 
 REPORT, PAPER = "report.html", "paper"
 
@@ -39,6 +39,7 @@ class ComparisonManifest(Manifest):
     rankings: dict[str, list[Standing]]
     verdicts: list[Verdict]
     baseline: str | None
+    sweep: list[Setting]
     audit: Audit
 
     @classmethod
@@ -56,6 +57,7 @@ class ComparisonManifest(Manifest):
             "rankings": {model: _ranking_of_pairs(model, verdicts) for model in stored["models"]},
             "verdicts": verdicts,
             "baseline": None,
+            "sweep": [],
         }
 
 
@@ -102,7 +104,8 @@ class Comparison:
 
     @property
     def conclusion(self) -> Conclusion:
-        return Conclusion(self.manifest.rankings, self.verdicts, self.manifest.baseline)
+        stored = self.manifest
+        return Conclusion(stored.rankings, stored.verdicts, stored.baseline, stored.sweep)
 
     @property
     def ranking(self) -> list[Standing]:

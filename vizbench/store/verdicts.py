@@ -1,7 +1,8 @@
 """What a comparison concludes, and how that is said."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -25,6 +26,25 @@ class Standing(TypedDict):
     model: str
     metric: str
     status: Literal["ranked", "not-learned"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """A technique of a sweep: `base` with these values of its options."""
+
+    technique: str
+    base: str
+    values: dict[str, str]
+    is_best: bool = False
+    """Whether it shares first place among the settings of its base."""
+
+
+def in_order(values: Iterable[str]) -> list[str]:
+    """Each once: numbers by size, and anything else as it was given."""
+    distinct = list(dict.fromkeys(values))
+    with suppress(ValueError):
+        return sorted(distinct, key=float)
+    return distinct
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +125,7 @@ class Conclusion:
     """By observer. The first is the answer, and the others are a second opinion."""
     verdicts: Sequence[Verdict]
     baseline: str | None = None
+    sweep: Sequence[Setting] = ()
 
     @property
     def ranking(self) -> list[Standing]:
@@ -118,6 +139,20 @@ class Conclusion:
     @property
     def headline(self) -> str:
         return self._sentence(self.ranking)
+
+    @property
+    def best_ranges(self) -> list[str]:
+        """A sentence for each swept technique."""
+        sentences = []
+        for base in dict.fromkeys(setting.base for setting in self.sweep):
+            tried = [setting for setting in self.sweep if setting.base == base]
+            best = [setting for setting in tried if setting.is_best]
+            if len(best) in (0, len(tried)):
+                sentences.append(f"For {base}, no setting is shown to be better than another.")
+            else:
+                ranges = [f"{name} {_range(name, best, tried)}" for name in tried[0].values]
+                sentences.append(f"For {base}, the best settings have {_in_words(ranges)}.")
+        return sentences
 
     @property
     def legend(self) -> str:
@@ -184,7 +219,18 @@ class Conclusion:
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         chart = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
         pairs = [self.verdicts[0].evidence] if len(self.verdicts) == 1 else []
-        return "\n".join([f"{self.headline}.", "", *chart, "", self.legend, *pairs, *self.remarks])
+        return "\n".join(
+            [
+                f"{self.headline}.",
+                *self.best_ranges,
+                "",
+                *chart,
+                "",
+                self.legend,
+                *pairs,
+                *self.remarks,
+            ]
+        )
 
     def _cells(self, row: Standing) -> list[str]:
         def column(value: float) -> int:
@@ -220,6 +266,15 @@ def _against_baseline(baseline: str, verdicts: Sequence[Verdict]) -> str:
         if names
     ]
     return f"Against {baseline}, {'; '.join(parts)}"
+
+
+def _range(option: str, best: Sequence[Setting], tried: Sequence[Setting]) -> str:
+    values = in_order(setting.values[option] for setting in tried)
+    places = sorted({values.index(setting.values[option]) for setting in best})
+    are_numbers = in_order(reversed(values)) == values
+    if are_numbers and 1 < len(places) == places[-1] - places[0] + 1:
+        return f"{values[places[0]]} to {values[places[-1]]}"
+    return " or ".join(values[place] for place in places)
 
 
 def _in_words(names: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from vizbench.core.specs import folder_name
 from vizbench.files.tables import csv_text
 from vizbench.reporting.charts import PALETTE, PANEL, PANELS_ACROSS, THEME, Figure, Rows, Spec
 from vizbench.reporting.pages import render_page
+from vizbench.reporting.rendering import with_even_widths
 from vizbench.reporting.result_tables import plain_table
 from vizbench.study.analysis import Analysis
 from vizbench.study.responses import TIME
@@ -63,7 +64,7 @@ def _drawn(name: str, caption: str, panels: list[Spec], scale: str = "independen
     scales = {"y": scale, "xOffset": "independent"}
     spec = {"concat": panels, "columns": PANELS_ACROSS, "resolve": {"scale": scales}}
     svg = vl_convert.vegalite_to_svg(spec | {"config": THEME | {"range": {"category": PALETTE}}})
-    return Figure(folder_name(name, {}), caption, svg)
+    return Figure(folder_name(name, {}), caption, with_even_widths(svg))
 
 
 def _estimates(found: Analysis, rows: Rows, field: str, title: str | None) -> Spec:
