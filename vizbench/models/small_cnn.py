@@ -1,4 +1,4 @@
-"""The default model: small enough that many seeds are affordable on a CPU.
+"""A network small enough that many seeds are affordable on a CPU.
 
 A plain convolutional network of this size stays at chance on two things that people do at a glance:
 picking out a mark by its shade, and comparing whole rows. So it gets an input for each.

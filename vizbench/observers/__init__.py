@@ -2,6 +2,7 @@
 
 BUILT_IN = {
     "glance": "glance:glance",
+    "scrutiny": "networks:SCRUTINY",
     "small-cnn": "networks:SMALL_CNN",
     "small-vit": "networks:SMALL_VIT",
     "lenet": "networks:LENET",

@@ -42,6 +42,25 @@ def _attend_to_alike_patches(vit: Any) -> None:
             keys.copy_(queries)
 
 
+def _scrutiny_arguments(task: TaskInfo, per_cell: bool, options: Options) -> Options:
+    if not per_cell:
+        return options
+    # The last stage needs a place for each cell. Its first has one for every 8 pixels.
+    stages = min(max((task.pixels // task.labels.side // 8).bit_length(), 1), 3)
+    shape = {"widths": [32, 64, 96][:stages], "depths": [[2], [0, 2], [0, 1, 1]][stages - 1]}
+    return shape | options | {"per_cell": True, "num_classes": task.labels.side**2}
+
+
+SCRUTINY = Architecture(
+    "vizbench_scrutiny",
+    "Traces, counts and searches after long practice: a network behind fixed early vision",
+    learning_rate=0.02,
+    examples=75_000,
+    epoch_factor=2,  # no two of its looks at a picture are alike
+    recipe={"optimizer": "muon", "schedule": "settling", "practice_share": 0.4},
+    has_fixed_part=True,
+    arguments=_scrutiny_arguments,
+)
 SMALL_CNN = Architecture(
     "vizbench_small_cnn",
     "A small convolutional network that is trained from scratch",
@@ -53,7 +72,7 @@ SMALL_VIT = Architecture(
     "A two-layer vision transformer that is trained from scratch, for grids",
     learning_rate=2e-3,
     # At the full rate all patches drift together, and the seed decides if they part again.
-    patch_inputs=64,
+    recipe={"patch_inputs": 64},
     arguments=_small_vit_arguments,
     initialize=_attend_to_alike_patches,
 )

@@ -6,9 +6,10 @@ from typing import Any
 
 from vizbench.core.registry import at_home
 from vizbench.observers.base import Observer, ReportShare, RunJob
+from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import TaskInfo
 from vizbench.store.folders import write_files
-from vizbench.store.run import RUN_FILES, model_card
+from vizbench.store.run import RUN_FILES, RunSettings, model_card
 from vizbench.training.architecture import Architecture
 
 
@@ -30,12 +31,21 @@ class TrainedObserver(Observer):
         with at_home(self.home):
             try_network(self.architecture, self.choice, self.recipe, task, device)
 
+    def settings(
+        self, dataset: Dataset, config: str, seed: int, channels: int, items: int | None = None
+    ) -> RunSettings:
+        settings = super().settings(dataset, config, seed, channels, items)
+        if self.recipe and self.recipe.practice_share:
+            settings.practice_digest = dataset.practice_digest(config)
+        return settings
+
     def observe(self, jobs: Sequence[RunJob], report_share: ReportShare) -> None:
         from vizbench.training.runs import Training
 
         (job,) = jobs
         design = job.dataset.manifest
-        rows = {split: job.rows(split) for split in design.sizes}
+        splits = design.stored_splits if job.settings.practice_digest else design.sizes
+        rows = {split: job.rows(split) for split in splits}
         training = Training(
             job.folder, self.architecture, job.settings, design.task, rows, job.pngs
         )

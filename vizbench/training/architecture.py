@@ -1,7 +1,7 @@
 """What training must know about a kind of network. Nothing here imports torch."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from vizbench.core.specs import Options
@@ -21,7 +21,13 @@ class Architecture:
     version: int = 1
     """Raise it when the same name and options would give another network."""
     learning_rate: float = 1e-3
-    patch_inputs: int | None = None
+    examples: int = 64_000
+    epoch_factor: int = 1
+    """How many times the usual epochs it can take on a small dataset without overfitting."""
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    """What else it changes in the `quick` recipe."""
+    has_fixed_part: bool = False
+    """Whether the module is `fixed`, which turns pictures into bytes, followed by `trained`."""
     arguments: Callable[[TaskInfo, bool, Options], Options] = _as_given
     """timm's arguments, from the task, whether a logit per cell is due, and the user's options.
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from vizbench.core.pixels import as_rgb
 from vizbench.store import png
@@ -17,6 +17,7 @@ from vizbench.training.pixel_kernels import scale_rows
 RESIDENT_SHARE_OF_FREE_MEMORY = 0.4
 UPLOAD_ROWS = 1024
 DECODING_THREADS = 8
+FIXED_PART_BATCH = {"cpu": 16, "cuda": 256}
 
 
 class Feed:
@@ -26,26 +27,28 @@ class Feed:
     """
 
     def __init__(self, pngs: Sequence[bytes], network: Network, device: torch.device) -> None:
-        self.pngs, self.device = pngs, device
+        self.pngs, self.device = list(pngs), device
         channels, height, width = network.input_size
         self.shape = (height, width, channels)
         mean, std = np.array(network.mean), np.array(network.std)
         self.scale, self.shift = (1 / (255 * std)).astype("f4"), (-mean / std).astype("f4")
-        self.resident: Tensor | None = None
-        if device.type == "cuda":
-            room = RESIDENT_SHARE_OF_FREE_MEMORY * torch.cuda.mem_get_info(device)[0]
-            if len(pngs) * np.prod(self.shape) < room:
-                self.upload()
+        self.resident = self._uploaded()
 
     def __len__(self) -> int:
         return len(self.pngs)
 
-    def upload(self) -> None:
+    def _uploaded(self) -> Tensor | None:
+        if self.device.type != "cuda":
+            return None
+        room = RESIDENT_SHARE_OF_FREE_MEMORY * torch.cuda.mem_get_info(self.device)[0]
+        return self.upload() if len(self) * np.prod(self.shape) < room else None
+
+    def upload(self) -> Tensor:
         resident = torch.empty((len(self), *self.shape), dtype=torch.uint8, device=self.device)
         chunks = in_batches(np.arange(len(self)), UPLOAD_ROWS)
         for rows, pixels in zip(chunks, self.decoded_ahead(chunks), strict=True):
             resident[rows[0] : rows[-1] + 1] = pixels
-        self.resident = resident
+        return resident
 
     def batches(self, batches: Sequence[NDArray], bfloat16: bool = False) -> Iterator[Tensor]:
         """Normalized images for each array of row numbers; on a CPU, in bfloat16 if asked."""
@@ -87,6 +90,36 @@ class Feed:
         for pixels in batches:
             images = torch.addcmul(shift, pixels.float(), scale).permute(0, 3, 1, 2)
             yield images.contiguous(memory_format=memory_format(self.device))
+
+
+class FixedPartFeed(Feed):
+    """What a network's fixed part makes of the pictures. It is computed once, and kept as PNG."""
+
+    def __init__(self, pictures: Feed, fixed: nn.Module) -> None:
+        self.pngs, self.device = [], pictures.device
+        size = FIXED_PART_BATCH.get(self.device.type, FIXED_PART_BATCH["cpu"])
+        for images in pictures.batches(in_batches(np.arange(len(pictures)), size)):
+            made = fixed(images).cpu().numpy()
+            self.pngs += [png.encode(maps.reshape(-1, maps.shape[2])) for maps in made]
+        self.shape = made.shape[1:]
+        self.resident = self._uploaded()
+
+    def _cpu_batch(self, rows: NDArray, bfloat16: bool) -> Tensor:
+        return torch.from_numpy(np.stack([self._pixels(row) for row in rows]))
+
+    def _pixels(self, row: int) -> NDArray[np.uint8]:
+        return png.decode(self.pngs[row]).reshape(self.shape)
+
+    def normalized(self, batches: Iterator[Tensor]) -> Iterator[Tensor]:
+        return batches
+
+
+def training_feed(pngs: Sequence[bytes], network: Network, device: torch.device) -> Feed:
+    """What the network's `trained_part` takes."""
+    feed = Feed(pngs, network, device)
+    if not network.has_fixed_part:
+        return feed
+    return FixedPartFeed(feed, network.module.get_submodule("fixed"))
 
 
 def in_batches(rows: NDArray, size: int) -> list[NDArray]:

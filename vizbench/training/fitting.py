@@ -12,16 +12,18 @@ from torch import Tensor
 
 from vizbench.core.errors import VizbenchError
 from vizbench.core.metrics import gain, item_metrics, score
-from vizbench.core.streams import keyed_bits, permutation
+from vizbench.core.streams import keyed_bits, permutation, stream
 from vizbench.execution import termination
 from vizbench.execution.progress import note
 from vizbench.files.writing import replacing
-from vizbench.store.dataset_manifest import TaskInfo
+from vizbench.store.dataset_manifest import PRACTICE, TaskInfo
 from vizbench.store.digests import short_digest
 from vizbench.store.run import Hardware, Recipe
 from vizbench.training.feed import Feed, in_batches
 from vizbench.training.loop import Learner, predict
 from vizbench.training.networks import Network
+from vizbench.training.optimizers import WindDown
+from vizbench.training.pacing import has_ended, with_practice
 
 FEWEST_CHECKS = 8
 """Runs of few epochs are also checked within them, or they would have no learning curve."""
@@ -29,6 +31,8 @@ ITEMS_PER_EXTRA_CHECK = 1000
 LATEST_FIRST_CHECK = 8192
 """In examples. On a large dataset, the error could be gone before a later one."""
 CALIBRATION_BATCHES = 16
+
+Logits = dict[str, Tensor]
 
 
 @dataclass
@@ -40,11 +44,13 @@ class Record:
     stopped: bool = False
     checks: list[tuple[int, int, list, Tensor]] = field(default_factory=list)
     """Examples seen, epoch, and the validation predictions and losses."""
-    best: dict[str, tuple[float, int, list]] = field(default_factory=dict)
-    """By metric: the validation score, its epoch and that epoch's test predictions."""
-    weights: dict[str, Tensor] = field(default_factory=dict)
-    logits: dict[str, Tensor] = field(default_factory=dict)
-    """Of the held-out splits, under `weights`."""
+    best: dict[str, tuple[float, int]] = field(default_factory=dict)
+    """By metric: the best validation score, and its epoch."""
+    weights: dict[int, dict[str, Tensor]] = field(default_factory=dict)
+    """Of those epochs."""
+    validation: Tensor = field(default_factory=Tensor)
+    """The logits of the main metric's best epoch."""
+    wind_down: WindDown | None = None
 
 
 @dataclass
@@ -58,12 +64,23 @@ class Fitting:
     labels: dict[str, NDArray]
     checkpoint: Path
 
-    def run(self, report_share: Callable[[float], None]) -> Record:
-        """Train to the end, from any checkpoint, and leave the best weights loaded."""
+    def run(self, report_share: Callable[[float], None]) -> tuple[Record, Logits]:
+        """Train to the end, from any checkpoint, and leave the best weights loaded.
+
+        Also gives the test split's logits at each metric's best epoch.
+        """
         recipe = self.recipe
         ordinal = recipe.objective == "ordinal" and self.task.labels.is_quantity
-        learner = Learner(self.network, recipe, self.hardware, self.labels["train"], ordinal)
+        learner = Learner(
+            self.network,
+            recipe,
+            self.hardware,
+            self.labels["train"],
+            ordinal,
+            self.labels.get(PRACTICE),
+        )
         record = self._resume(learner)
+        learner.wind_down = record.wind_down
         while record.epochs < recipe.epochs and not record.stopped:
             with termination.deferred():
                 self._epoch(learner, record, report_share)
@@ -75,8 +92,7 @@ class Fitting:
                 }
                 with replacing(self.checkpoint) as scratch, scratch.open("wb") as file:
                     torch.save(state, file)
-        learner.module.load_state_dict(record.weights)
-        return record
+        return record, self._tested(learner, record)
 
     def _resume(self, learner: Learner) -> Record:
         if not self.checkpoint.exists():
@@ -97,8 +113,8 @@ class Fitting:
         """The rest of the current epoch, or as much of it as comes before a SIGTERM."""
         recipe, feed, epoch = self.recipe, self.feeds["train"], record.epochs + 1
         key = ("epoch", self.seed, epoch)
-        order = permutation(keyed_bits(*key), len(feed)).astype(np.int64)
-        batches = in_batches(order, recipe.batch_size)
+        order = permutation(keyed_bits(*key), len(self.labels["train"])).astype(np.int64)
+        batches = in_batches(self._with_practice(order, record.epochs), recipe.batch_size)
         done = record.steps % len(batches)
         if done == 0:
             torch.manual_seed(int(short_digest(*key), 16))
@@ -112,15 +128,34 @@ class Fitting:
                 report(record.steps / learner.total_steps)
                 if termination.requested.is_set() and done < end:
                     return
-            learner.recalibrate(feed, batches[:CALIBRATION_BATCHES])
+            learner.recalibrate(feed, in_batches(order, recipe.batch_size)[:CALIBRATION_BATCHES])
             self._check(learner, record, sum(len(rows) for rows in batches[:end]))
+            if recipe.schedule == "settling" and not record.stopped:
+                self._settle(learner, record, len(batches))
             if record.stopped:
                 return
+
+    def _with_practice(self, order: NDArray, epochs_done: int) -> NDArray:
+        if PRACTICE not in self.labels or not (share := self.recipe.practice_share):
+            return order
+        progress = (epochs_done + np.arange(len(order)) / len(order)) / (share * self.recipe.epochs)
+        rng = stream(PRACTICE, self.seed, epochs_done)
+        return with_practice(order, progress, len(self.labels[PRACTICE]), rng)
+
+    def _settle(self, learner: Learner, record: Record, steps_per_epoch: int) -> None:
+        """Once learning has ended, slow down to the end of an epoch, at least half of one away."""
+        losses = [float(check[3][:ITEMS_PER_EXTRA_CHECK].mean()) for check in record.checks]
+        if record.wind_down:
+            record.stopped = record.steps == record.wind_down[1]
+        elif has_ended(losses, record.steps / learner.total_steps):
+            last_epoch = -(-(record.steps + max(steps_per_epoch // 2, 1)) // steps_per_epoch)
+            if last_epoch < self.recipe.epochs:
+                record.wind_down = learner.wind_down = (record.steps, last_epoch * steps_per_epoch)
 
     def _check(self, learner: Learner, record: Record, seen_in_epoch: int) -> None:
         answers, per_epoch, epoch = (
             self.network.answers,
-            len(self.feeds["train"]),
+            len(self.labels["train"]),
             record.epochs + 1,
         )
         limit = None if seen_in_epoch == per_epoch else ITEMS_PER_EXTRA_CHECK
@@ -151,20 +186,19 @@ class Fitting:
             metric: gain(metric, score(metric, self.labels["validation"], predictions))
             for metric in item_metrics(self.task.labels.kind)
         }
-        better = [
-            m for m, value in scores.items() if m not in record.best or value > record.best[m][0]
-        ]
-        if not better:
-            return
-        test = predict(learner.module, self.feeds["test"])
-        for metric in better:
-            record.best[metric] = (
-                scores[metric],
-                record.epochs,
-                answers.predictions(test).tolist(),
-            )
-        if self.task.metric in better:
-            record.logits = {"validation": validation, "test": test}
-            record.weights = {
-                k: v.to("cpu", copy=True) for k, v in learner.module.state_dict().items()
-            }
+        for metric, value in scores.items():
+            if metric not in record.best or value > record.best[metric][0]:
+                record.best[metric] = (value, record.epochs)
+        if record.best[self.task.metric][1] == record.epochs:
+            record.validation = validation
+        state = learner.module.state_dict()
+        record.weights[record.epochs] = {k: v.to("cpu", copy=True) for k, v in state.items()}
+        record.weights = {epoch: record.weights[epoch] for _, epoch in record.best.values()}
+
+    def _tested(self, learner: Learner, record: Record) -> Logits:
+        """The main metric's epoch comes last, so that its weights stay loaded."""
+        main, by_epoch = record.best[self.task.metric][1], {}
+        for epoch in sorted(record.weights, key=main.__eq__):
+            learner.module.load_state_dict(record.weights[epoch])
+            by_epoch[epoch] = predict(learner.module, self.feeds["test"])
+        return {metric: by_epoch[epoch] for metric, (_, epoch) in record.best.items()}

@@ -1,6 +1,5 @@
 """Gradient steps and predictions."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -14,24 +13,34 @@ from vizbench.training.cpu_kernels import use_quick_kernels
 from vizbench.training.devices import memory_format
 from vizbench.training.feed import Feed, in_batches, on_device
 from vizbench.training.networks import Network
+from vizbench.training.optimizers import WindDown, build_optimizer, rate_share
 from vizbench.training.replay import Replay, never_waits
 
-WARM_UP_SHARE = 0.1
 PREDICTION_BATCH = {"cpu": 32, "cuda": 256}
 
 
 class Learner:
     def __init__(
-        self, network: Network, recipe: Recipe, hardware: Hardware, labels: NDArray, ordinal: bool
+        self,
+        network: Network,
+        recipe: Recipe,
+        hardware: Hardware,
+        labels: NDArray,
+        ordinal: bool,
+        practice_labels: NDArray | None = None,
     ) -> None:
+        """Rows that are numbered beyond the training split's `labels` are practice rows."""
         self.recipe, self.device = recipe, torch.device(hardware.device)
         self.mixed = hardware.precision == "bfloat16"
-        self.module = to_device(network, self.device, self.mixed)
-        self.optimizer = _optimizer(self.module, recipe)
+        to_device(network, self.device, self.mixed)
+        self.module = network.trained_part
+        self.optimizer = build_optimizer(self.module, recipe, self.mixed)
+        self.wind_down: WindDown | None = None
         whole_batches = recipe.micro_batch == recipe.batch_size
         self.replayed = self.device.type == "cuda" and bool(network.architecture) and whole_batches
         self.replays: dict[int, Replay] = {}
-        self.classes = network.answers.classes(labels)
+        every_label = labels if practice_labels is None else np.append(labels, practice_labels)
+        self.classes = network.answers.classes(every_label)
         self.targets = network.answers.targets(labels, ordinal).to(self.device)
         self.total_steps = recipe.epochs * -(-len(labels) // recipe.batch_size)
 
@@ -75,10 +84,8 @@ class Learner:
         (loss / batch_size).backward()
 
     def update(self, step: int) -> None:
-        rate = self.recipe.learning_rate
-        if self.recipe.schedule == "triangle":
-            rising = (step + 1) / (WARM_UP_SHARE * self.total_steps)
-            rate *= min(rising, (1 - step / self.total_steps) / (1 - WARM_UP_SHARE), 1)
+        share = rate_share(self.recipe, step, self.total_steps, self.wind_down)
+        rate = self.recipe.learning_rate * share
         for group in self.optimizer.param_groups:
             group["lr"] = rate * group["rate_share"]
         self.optimizer.step()
@@ -98,20 +105,3 @@ def predict(module: nn.Module, feed: Feed, limit: int | None = None) -> Tensor:
     batches = in_batches(np.arange(len(feed))[:limit], PREDICTION_BATCH.get(feed.device.type, 32))
     with torch.backends.cudnn.flags(enabled=True, benchmark=False, allow_tf32=False):
         return torch.cat([module(images).flatten(1) for images in feed.batches(batches)]).cpu()
-
-
-def _optimizer(module: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    by_treatment = defaultdict(list)
-    for name, weights in module.named_parameters():
-        slowed = recipe.patch_inputs if name.endswith("patch_embed.proj.weight") else None
-        share = min(slowed / weights[0].numel(), 1) if slowed else 1
-        by_treatment[share, recipe.weight_decay if weights.ndim > 1 else 0.0].append(weights)
-    groups = [
-        {"params": weights, "rate_share": share, "weight_decay": decay}
-        for (share, decay), weights in by_treatment.items()
-    ]
-    if recipe.optimizer == "adamw":
-        return torch.optim.AdamW(groups, recipe.learning_rate, fused=True)
-    if recipe.optimizer == "sgd":
-        return torch.optim.SGD(groups, recipe.learning_rate, momentum=0.9, fused=True)
-    return torch.optim.Adadelta(groups, recipe.learning_rate, rho=0.95, foreach=True)

@@ -36,6 +36,12 @@ class Network:
     input_size: tuple[int, int, int]
     mean: tuple[float, ...]
     std: tuple[float, ...]
+    has_fixed_part: bool = False
+    """Whether the module is `fixed` followed by `trained`, so that the first need run only once."""
+
+    @property
+    def trained_part(self) -> nn.Module:
+        return self.module.get_submodule("trained") if self.has_fixed_part else self.module
 
     def save(self, folder: Path) -> None:
         if not self.architecture:
@@ -66,9 +72,11 @@ class Network:
     def load(cls, folder: Path) -> Self:
         config = json.loads((folder / CONFIG).read_bytes())
         module = timm.create_model(f"local-dir:{folder.resolve()}", pretrained=True)
-        data = {key: tuple(config["pretrained_cfg"][key]) for key in ("input_size", "mean", "std")}
+        size, mean, std = (
+            tuple(config["pretrained_cfg"][k]) for k in ("input_size", "mean", "std")
+        )
         answers = Answers.from_config(config["vizbench"])
-        return cls(module, config["architecture"], config["model_args"], answers, **data)
+        return cls(module, config["architecture"], config["model_args"], answers, size, mean, std)
 
 
 def build_network(
@@ -110,7 +118,8 @@ def build_network(
     if choice.pretrained:
         source = timm.get_pretrained_cfg(name)
         mean, std = (v if channels == 3 else (sum(v) / len(v),) for v in (source.mean, source.std))
-    return Network(module, architecture, arguments, answers, input_size, mean, std)
+    in_two_parts = kind.has_fixed_part and architecture == name
+    return Network(module, architecture, arguments, answers, input_size, mean, std, in_two_parts)
 
 
 def _own_module(

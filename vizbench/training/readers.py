@@ -32,10 +32,10 @@ class Reader(nn.Module):
 
     def predict(self, pictures: Iterable[Any]) -> list[Label]:
         """The answer for each Pillow image, array or figure."""
-        channels, size, _ = self._network.input_size
+        channels, height, width = self._network.input_size
         pngs = []
         for picture in pictures:
-            pixels = as_pixels(picture, size)
+            pixels = as_pixels(picture, (width, height))
             if channels == 1 and pixels.ndim == 3:
                 if (pixels != pixels[..., :1]).any():
                     raise VizbenchError("This model takes grey pictures. Convert them to mode L.")

@@ -7,14 +7,14 @@ from vizbench.store.dataset_manifest import Design
 from vizbench.store.run import Recipe
 from vizbench.training.architecture import Architecture
 
-QUICK_EXAMPLES = 64_000
 QUICK_MOST_EPOCHS = 8
 FINE_TUNING_RATE = 3e-4
 
 
 def _quick(design: Design, architecture: Architecture, pretrained: bool) -> Recipe:
-    """AdamW with a triangular schedule, for about 64,000 examples and at most 8 epochs."""
-    return Recipe(
+    """The model's own; for most, AdamW for about 64,000 examples and at most 8 epochs."""
+    epochs = round(architecture.examples / design.sizes["train"])
+    usual = Recipe(
         name="quick",
         objective="ordinal",
         optimizer="adamw",
@@ -23,9 +23,9 @@ def _quick(design: Design, architecture: Architecture, pretrained: bool) -> Reci
         schedule="triangle",
         batch_size=32,
         micro_batch=32,
-        patch_inputs=architecture.patch_inputs,
-        epochs=min(max(round(QUICK_EXAMPLES / design.sizes["train"]), 1), QUICK_MOST_EPOCHS),
+        epochs=min(max(epochs, 1), QUICK_MOST_EPOCHS * architecture.epoch_factor),
     )
+    return usual.model_copy(update=architecture.recipe)
 
 
 def _paper_graphs(design: Design, architecture: Architecture, pretrained: bool) -> Recipe:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from vizbench.core.errors import OutOfMemory
 from vizbench.core.scoring import Answered
-from vizbench.store.dataset_manifest import TaskInfo
+from vizbench.store.dataset_manifest import PRACTICE, TaskInfo
 from vizbench.store.digests import short_digest
 from vizbench.store.manifests import library_versions
 from vizbench.store.run import (
@@ -33,8 +33,8 @@ from vizbench.store.shards import write_shard
 from vizbench.training.answers import Answers
 from vizbench.training.architecture import Architecture
 from vizbench.training.devices import choose_hardware, free_device, tuned_process
-from vizbench.training.feed import Feed
-from vizbench.training.fitting import Fitting, Record
+from vizbench.training.feed import Feed, training_feed
+from vizbench.training.fitting import Fitting, Logits, Record
 from vizbench.training.loop import predict, to_device
 from vizbench.training.networks import Network, build_network
 
@@ -72,28 +72,33 @@ class Training:
         torch.manual_seed(settings.seed)
         network = build_network(self.kind, settings.model, recipe, task, settings.channels, answers)
         answers, target = network.answers, torch.device(hardware.device)
-        feeds = {split: Feed(self.pngs(split), network, target) for split in labels}
+        pngs = {split: self.pngs(split) for split in labels}
+        pngs["train"] += pngs.pop(PRACTICE, [])
+        feeds = {split: training_feed(pngs.pop(split), network, target) for split in list(pngs)}
         fitting = Fitting(network, recipe, settings.seed, task, hardware, feeds, labels, checkpoint)
-        record = fitting.run(report_share)
+        record, tested = fitting.run(report_share)
         # Without these two nothing loads the folder, so a kill from here on leaves no mixture.
         for name in (RunManifest.FILE, CONFIG):
             (folder / name).unlink(missing_ok=True)
-        _write_tables(folder, record, self.rows, answers)
+        logits = {"validation": record.validation, "test": tested[task.metric]}
+        _write_tables(folder, record, logits, tested, self.rows, answers)
         network.save(folder)
         (folder / WEIGHTS).chmod((folder / CONFIG).stat().st_mode)  # safetensors makes it private
-        said = answers.predictions(record.logits["test"]).tolist()
+        said = answers.predictions(tested[task.metric]).tolist()
         return {
             "architecture": network.architecture,
             "needs_vizbench": (network.architecture or "").startswith("vizbench_"),
             "hardware": hardware,
             "versions": library_versions("torch", "timm"),
             "epochs_run": record.epochs,
-            "best_epochs": {metric: epoch for metric, (_, epoch, _) in record.best.items()},
+            "best_epochs": {metric: epoch for metric, (_, epoch) in record.best.items()},
             "metrics": Answered.of(task.labels, labels["test"], said).scores(task.labels.metrics),
         }
 
 
-def _write_tables(folder: Path, record: Record, rows: Rows, answers: Answers) -> None:
+def _write_tables(
+    folder: Path, record: Record, held_out: Logits, tested: Logits, rows: Rows, answers: Answers
+) -> None:
     def table(of_split: str, **columns: Any) -> pa.Table:
         ids = rows[of_split]["id"][: len(columns["prediction"])]
         return pa.table({"id": ids} | {n: np.full(len(ids), value) for n, value in columns.items()})
@@ -107,15 +112,17 @@ def _write_tables(folder: Path, record: Record, rows: Rows, answers: Answers) ->
                 prediction=answers.predictions(logits),
                 loss=answers.losses(logits, rows[split]["label"]),
             )
-            for split, logits in record.logits.items()
+            for split, logits in held_out.items()
         ],
         HISTORY: [
             table("validation", examples=seen, epoch=epoch, prediction=said, loss=loss.numpy())
             for seen, epoch, said, loss in record.checks
         ],
         BEST_EPOCHS: [
-            table("test", metric=metric, epoch=epoch, prediction=said)
-            for metric, (_, epoch, said) in record.best.items()
+            table(
+                "test", metric=metric, epoch=epoch, prediction=answers.predictions(tested[metric])
+            )
+            for metric, (_, epoch) in record.best.items()
         ],
     }
     for name, parts in tables.items():

@@ -1,0 +1,10 @@
+"""What `scrutiny` is born with: vision that no task or technique changes.
+
+`Retina` turns a picture into maps once. `Glimpse` gives the network a new, imperfect look at those
+maps every time.
+"""
+
+from vizbench.models.early_vision.glimpse import Glimpse
+from vizbench.models.early_vision.retina import Retina
+
+__all__ = ["Glimpse", "Retina"]
