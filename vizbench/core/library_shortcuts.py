@@ -4,6 +4,7 @@ These replace private methods, so they are used only in vizbench's own worker pr
 on the releases that tests/test_pictures.py has compared them with. Other releases are just slower.
 """
 
+import gc
 import math
 import sys
 from collections.abc import Callable
@@ -23,7 +24,9 @@ undoing = ExitStack()
 
 
 def take() -> None:
-    """For the libraries that users' code has imported by now."""
+    """For the libraries that users' code has imported by now. It is called between pictures."""
+    if "matplotlib" in _taken:
+        gc.collect(0)  # the last figure is cheapest to free while the processor has it in its cache
     for name, (release, install) in SHORTCUTS.items():
         if allowed and name not in _taken and (library := sys.modules.get(name)):
             _taken.add(name)
