@@ -77,7 +77,7 @@ def speed(library, size, scratch):
     pool = cost_of(__file__, library, "--pool-in", scratch, "--cores", cores)
     print(
         f"{len(tables):,} {library} charts on {cores} cores: {ours.seconds:.1f} s, the pool "
-        f"{pool.seconds:.1f} s, so {pool.seconds / ours.seconds:.2f}×"
+        f"{pool.seconds:.1f} s, so {pool.seconds / ours.seconds:.2f}×; {ours.megabytes:.0f} MB"
     )
 
 
