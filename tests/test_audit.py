@@ -46,3 +46,9 @@ def test_equal_pictures_across_splits_are_found(tmp_path):
 
     audit = vizbench.generate("max-degree:pixels=64", bar, size=280, out=tmp_path).manifest.audit
     assert audit.duplicate_images["bar"] > 40 and not audit.passed
+
+
+def test_the_distance_between_highlights_is_probed_where_there_are_two(comparison, tmp_path):
+    audit = vizbench.generate("shortest-path", "node-link", size=600, out=tmp_path).manifest.audit
+    assert audit.probe("highlight distance", "node-link").score > 0.5
+    assert comparison.manifest.audit.probe("highlight distance", "node-link") is None

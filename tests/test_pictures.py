@@ -174,6 +174,13 @@ def log_and_polar(data):
     return figure
 
 
+def first_tick_boxed(data):
+    figure, axes = plt.subplots(figsize=(2, 2))
+    axes.xaxis.majorTicks[0].label1.set_bbox({"facecolor": "yellow"})
+    axes.plot(data.x, data.y)
+    return figure
+
+
 def seaborn_grid(data):
     return sns.relplot(data, x="x", y="y", hue="g", height=2)
 
@@ -185,7 +192,7 @@ def shortcuts(monkeypatch):
         yield library_shortcuts.take
 
 
-@pytest.mark.parametrize("draw", [styled_ticks, log_and_polar, seaborn_grid])
+@pytest.mark.parametrize("draw", [styled_ticks, log_and_polar, first_tick_boxed, seaborn_grid])
 def test_a_figure_is_as_matplotlib_saves_it_even_with_the_workers_shortcuts(draw, shortcuts):
     files = [io.BytesIO(), io.BytesIO()]
     for seed, file in enumerate(files):

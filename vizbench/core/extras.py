@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from vizbench.core.errors import VizbenchError
 
 MODULES = {
+    "api": ["openai"],
+    "vlm": ["transformers"],
     "plotly": ["kaleido"],
     "cluster": ["distributed"],
     "evaluate": ["evaluate"],

@@ -15,6 +15,9 @@ from typing import Any
 MOST_REMEMBERED = 5000
 SUBPIXELS = 64
 FONT_LISTS = [f"font.{name}" for name in ("serif", "sans-serif", "cursive", "fantasy", "monospace")]
+PLAIN_TYPES = {str, bool, int, float, type(None)}
+TICK_DEFAULTS = ("text.parse_math", "text.language", "lines.antialiased")
+"""What a new tick takes from rcParams, and not from the axis's first tick."""
 TICK_PARTS = ("tick1line", "tick2line", "gridline", "label1", "label2")
 
 allowed = False
@@ -65,20 +68,37 @@ def _for_matplotlib() -> None:
 
 
 def _copying_ticks(get_ticks: Any, kind: str) -> Any:
-    """New ticks are all alike and take a millisecond each, so one is built and the rest copied."""
+    """New ticks are all alike and take a millisecond each, so one is built and the rest copied.
+
+    Where such a built tick has once equalled the axis's first, later figures copy that instead.
+    """
+    from matplotlib import rcParams
+
+    first_is_model = _Memory()
 
     def get_copied_ticks(axis: Any, numticks: int | None = None) -> Any:
         ticks = getattr(axis, kind)
         if (
             numticks
-            and numticks > len(ticks) + 1
+            and numticks > len(ticks) > 0
             and type(ticks[0]).__module__ == "matplotlib.axis"
         ):
-            built = get_ticks(axis, len(ticks) + 1)[-1]
-            ticks.extend(_copy_of_tick(built) for _ in range(numticks - len(ticks)))
+            asked = (axis._major_tick_kw, axis._minor_tick_kw, [rcParams[n] for n in TICK_DEFAULTS])
+            first = _plain_attributes(ticks[0])
+            model = ticks[0]
+            if not first_is_model.get(key := (repr(asked), first)):
+                model = get_ticks(axis, len(ticks) + 1)[-1]
+                first_is_model.recall(key, first.__eq__, _plain_attributes(model))
+            ticks.extend([_copy_of_tick(model) for _ in range(numticks - len(ticks))])
         return get_ticks(axis, numticks)
 
     return get_copied_ticks
+
+
+def _plain_attributes(tick: Any) -> tuple[Any, ...]:
+    parts = [vars(getattr(tick, name)) for name in TICK_PARTS]
+    plain = [item for part in parts for item in part.items() if type(item[1]) in PLAIN_TYPES]
+    return (*plain, repr([(part.get("_xorig"), part.get("_yorig")) for part in parts]))
 
 
 def _copy_of_tick(tick: Any) -> Any:

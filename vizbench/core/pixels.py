@@ -86,6 +86,8 @@ def _to_bytes(array: NDArray) -> Pixels:
 
 def _over_white(pixels: Pixels) -> Pixels:
     image = Image.fromarray(np.ascontiguousarray(pixels))
+    if pixels[..., -1].min() == 255:
+        return np.asarray(image.convert(image.mode[:-1]))
     paper = Image.new(image.mode[:-1], image.size, "white")
     paper.paste(image, mask=image)
     return np.asarray(paper)
