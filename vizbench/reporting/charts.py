@@ -32,7 +32,13 @@ THEME = {
     "font": "Liberation Sans, Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
     "axis": {"gridColor": "#eceef1", "titleFontWeight": "normal", "labelOverlap": True},
-    "legend": {"orient": "top", "title": None, "labelFontSize": 12, "labelLimit": 400},
+    "legend": {
+        "orient": "top",
+        "title": None,
+        "labelFontSize": 12,
+        "labelLimit": 400,
+        "layout": {"direction": "vertical", "margin": 4},
+    },
     "title": {"fontSize": 12, "anchor": "start"},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
 }
@@ -140,7 +146,13 @@ def stimuli(results: Results, findings: Findings) -> Chart:
         "data": {"values": rows},
         "width": width,
         "height": height,
-        "mark": {"type": "image", "width": width, "height": height},
+        "mark": {
+            "type": "image",
+            "x": width / 2,
+            "y": height / 2,
+            "width": width,
+            "height": height,
+        },
         "view": {"stroke": "#b4b9c2"},
         "encoding": {
             "url": {"field": "picture"},

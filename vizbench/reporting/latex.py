@@ -147,7 +147,7 @@ def _table(columns: Sequence[Column], rows: Sequence[int], caption: str) -> str:
     lines = [
         rf"\begin{{{kind}}}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        caption,
+        caption + r"\smallskip",
         rf"\begin{{tabular}}{{{''.join('l' if column.is_text else 'r' for column in columns)}}}",
         r"\toprule",
         line([column.heading_lines for column in columns], "b"),

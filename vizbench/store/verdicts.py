@@ -105,7 +105,7 @@ class Verdict:
         if self.status == "undecided" and self.low is None:
             return "One seed cannot tell a difference from the observer's noise. Use --seeds 3."
         if self.status == "both-at-ceiling":
-            return "Make the task harder."
+            return "Only a harder task can tell apart the techniques on which it is solved."
         if self.status in ("not-learned", "neither-learned"):
             return "Try another --model; for a network, also a larger --size or more --epochs."
         return ""
@@ -240,7 +240,7 @@ class Conclusion:
         if row["low"] is not None and row["high"] is not None:
             low, high = column(row["low"]), column(row["high"])
             bar[low : high + 1] = "-" * (high + 1 - low)
-            bounds = f"{row['low']:.3g} to {row['high']:.3g}"
+            bounds = f"({row['low']:.3g} to {row['high']:.3g})"
         bar[column(row["score"])] = "o"
         cells = [str(row["rank"] or "-"), row["technique"], f"|{''.join(bar)}|"]
         return [*cells, f"{row['score']:.3g}", bounds, "" if row["rank"] else "not learned"]
