@@ -18,13 +18,23 @@ from tiny_suite import BAR
 import vizbench
 from vizbench.cli.main import app
 from vizbench.generation import sampling
+from vizbench.observers import features
 from vizbench.store.dataset import Dataset
 from vizbench.training import recipes
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUN_IN_FULL = ["README", "comparing", "datasets", "own-technique", "own-task", "training"]
-RUN_IN_FULL += ["clusters", "graph-files", "sets", "study", "tracks", "graph-drawings", "tables"]
+RUN_IN_FULL += [
+    "clusters",
+    "graph-files",
+    "sets",
+    "study",
+    "tracks",
+    "graph-drawings",
+    "tables",
+    "observers",
+]
 # These wait for a browser, or need a git repository or public data.
 TESTED_ELSEWHERE = re.compile(r" serve | versions |recipe\.json")
 COMMAND = re.compile(r"^ *vizbench ([a-z]+ [^`\n]*--[^`\n]*)$", re.MULTILINE)
@@ -91,6 +101,7 @@ def follow(page, folder):
     with pytest.MonkeyPatch.context() as patch:
         # The tiny suite's own size, 300, must stay.
         patch.setattr(sampling, "split_sizes", lambda t, n: sizes(t, n if n == 300 else 100))
+        patch.setattr(features, "SIDE", 32)
         patch.setattr(recipes, "QUICK_MOST_EPOCHS", 1)
         patch.setattr(datasets.config, "HF_DATASETS_CACHE", folder / "cache")
         patch.syspath_prepend(folder)
