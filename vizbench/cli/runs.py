@@ -41,7 +41,7 @@ Seeds = Annotated[
     int | None, Option(help="Replicates per technique and model.", show_default="the model's")
 ]
 Items = Annotated[
-    int | None, Option(help="How many test items to ask, rounded up to keep them balanced.")
+    int | None, Option(help="How many test items to ask: the first, which are balanced.")
 ]
 Baseline = Annotated[
     str | None, Option(metavar="TECHNIQUE", help="Test each technique against this one.")

@@ -97,7 +97,7 @@ def compare(
     seeds
         The replicates of each observer on each technique. By default the observer's own number.
     items
-        How many test items to ask, rounded up to keep the labels balanced.
+        How many test items to ask. They are the first ones, whose labels are balanced.
     edition, size, seed, graphs, data
         How to generate the dataset, as in `generate`.
     workers, scheduler, device

@@ -29,7 +29,7 @@ WEIGHTS, CONFIG = "model.safetensors", "config.json"
 PREDICTIONS, HISTORY, BEST_EPOCHS = "predictions.parquet", "history.parquet", "best_epochs.parquet"
 RUN_FILES = (WEIGHTS, CONFIG, PREDICTIONS, HISTORY, BEST_EPOCHS)
 """Of a network. Any other observer has only the predictions."""
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
 TRAINING_VARIES = "the starting weights and the order of examples"
 
 
@@ -57,12 +57,12 @@ class ModelChoice(BaseModel):
 
     @property
     def is_table(self) -> bool:
-        return self.name.lower().endswith(TABLE_SUFFIXES)
+        return self.origin == "file" and self.name.lower().endswith(TABLE_SUFFIXES)
 
     @property
     def label(self) -> str:
         """A short name that is safe as a folder. See `labels_of` for ones that differ for sure."""
-        name = self.name.rpartition("/")[2].removesuffix(".py:observer").rpartition(":")[2]
+        name = self.name.rpartition("/")[2].removesuffix(".py:observer").split(":", 1)[-1]
         signed = join_spec(name, self._shown_options).replace("=-", "=minus")
         return folder_name(signed, {})
 
