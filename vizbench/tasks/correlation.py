@@ -64,7 +64,7 @@ def correlation(rows: Span = "50-100", low: float = -0.95, high: float = 0.95) -
             technique_options=_chart_options(data),
         )
 
-    task = tabular.table_task(
+    task = Task(
         question=QUESTION.format("value", "other"),
         labels=Labels.real(low, high),
         sample=sample,
@@ -73,7 +73,8 @@ def correlation(rows: Span = "50-100", low: float = -0.95, high: float = 0.95) -
         techniques=("points", "parallel", "lines", "lines:sort=true", "bars:stacked=true", "radar"),
         sensitive_to="the kind of chart, the sign of the correlation, the order of the rows",
         from_data=from_data,
-        charts=_chart_options(None),
+        model="glance",
+        technique_options=_chart_options(None),
     )
     return task
 

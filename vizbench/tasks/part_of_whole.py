@@ -68,7 +68,7 @@ def part_of_whole(parts: Span = "2-5") -> Task:
             technique_options=tabular.chart_options(data, category="none"),
         )
 
-    task = tabular.table_task(
+    task = Task(
         question=QUESTION.format("value"),
         labels=Labels.percentages(Labels.real(*SHARES)),
         sample=sample,
@@ -77,7 +77,8 @@ def part_of_whole(parts: Span = "2-5") -> Task:
         techniques=("pie", "donut", "bars:stacked=true", "bars"),
         sensitive_to="angle, arc length or area; whether the whole is shown; rotation",
         from_data=from_data,
-        charts=tabular.chart_options(category="none", other="none", other_range=None),
+        model="glance",
+        technique_options=tabular.chart_options(category="none", other="none", other_range=None),
     )
     return task
 

@@ -79,7 +79,7 @@ class _Groups:
             table = tabular.made_up(values.ravel(), others.ravel(), None)
             return _named(bits, table, "category", names, label)
 
-        task = tabular.table_task(
+        task = Task(
             question=self.question.format("category", "value"),
             labels=names,
             sample=sample,
@@ -87,7 +87,8 @@ class _Groups:
             parameters=partial(self.describe, extent=FULL_SCALE),
             techniques=("points", "points:x=category", "points:shape=category", "bars"),
             from_data=lambda data: self.on_data(task, _with_categories(data, names), sizes, gaps),
-            charts=tabular.chart_options(),
+            model="glance",
+            technique_options=tabular.chart_options(),
         )
         return task
 

@@ -45,7 +45,7 @@ def read_value(rows: Span = "8-20", categories: Span = "3-5") -> Task:
             technique_options=tabular.chart_options(data),
         )
 
-    task = tabular.table_task(
+    task = Task(
         question=READ.format("value"),
         labels=Labels.real(*MARKED_RANGE),
         sample=sample,
@@ -54,7 +54,8 @@ def read_value(rows: Span = "8-20", categories: Span = "3-5") -> Task:
         techniques=TECHNIQUES,
         sensitive_to=SENSITIVE_TO,
         from_data=from_data,
-        charts=tabular.chart_options(),
+        model="glance",
+        technique_options=tabular.chart_options(),
     )
     return task
 
@@ -88,7 +89,7 @@ def compare_values(rows: Span = "8-20", categories: Span = "3-5", gap: Span = "2
             technique_options=tabular.chart_options(data),
         )
 
-    task = tabular.table_task(
+    task = Task(
         question=COMPARE.format("value"),
         labels=("A", "B"),
         sample=sample,
@@ -97,7 +98,7 @@ def compare_values(rows: Span = "8-20", categories: Span = "3-5", gap: Span = "2
         techniques=TECHNIQUES,
         sensitive_to=SENSITIVE_TO,
         from_data=from_data,
-        charts=tabular.chart_options(),
+        technique_options=tabular.chart_options(),
     )
     return task
 

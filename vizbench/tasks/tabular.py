@@ -4,7 +4,6 @@ In every instance the value that is asked about comes first, then the other numb
 the category. So an answer can be recomputed without knowing what a user's columns are called.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 from vizbench.core.errors import VizbenchError
 from vizbench.core.frames import MARK, DataTable, Frame, occurrences
 from vizbench.core.streams import Bits, chosen, keyed_bits, permutation
-from vizbench.core.task import Task
 from vizbench.tasks.spans import Span, values
 
 CHARTS = ("points", "bars", "lines", "areas", "parallel", "radar", "pie", "donut")
@@ -76,12 +74,6 @@ def dealt_splits(kinds: NDArray, seed: int) -> NDArray[np.str_]:
     turns = np.empty(len(kinds), np.int64)
     turns[shuffled] = occurrences(kinds[shuffled])
     return SPLIT_TURNS[turns % len(SPLIT_TURNS)]
-
-
-def table_task(
-    *, from_data: Callable[[UserData], Task], charts: dict[str, dict[str, Any]], **fields: Any
-) -> Task:
-    return Task(from_data=from_data, technique_options=charts, size=2000, **fields)
 
 
 def chart_options(

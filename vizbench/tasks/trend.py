@@ -57,7 +57,7 @@ def trend(rows: Span = "12-40", change: Span = "2-25", noise: Span = "5-15") -> 
             technique_options=_chart_options(data, value_range=None, other=data.roles.other),
         )
 
-    task = tabular.table_task(
+    task = Task(
         question=QUESTION.format("value", "time"),
         labels=("rising", "falling"),
         sample=sample,
@@ -66,7 +66,8 @@ def trend(rows: Span = "12-40", change: Span = "2-25", noise: Span = "5-15") -> 
         techniques=("lines", "points", "bars", "areas"),
         sensitive_to="the mark, the range of the axis, the picture's shape",
         from_data=from_data,
-        charts=_chart_options(None, other="time"),
+        model="glance",
+        technique_options=_chart_options(None, other="time"),
     )
     return task
 
