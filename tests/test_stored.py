@@ -29,6 +29,18 @@ def test_a_stored_comparison_of_format_1_opens_whole(tmp_path):
     )
 
 
+def test_a_comparison_of_format_1_is_ranked_and_extended_without_new_training(cli, tmp_path):
+    folder = shutil.copytree(STORED / "comparison-1", tmp_path / "stored")
+    assert {row["technique"] for row in Comparison.open(folder).ranking} == {"matrix", "node-link"}
+    task, model = (
+        Comparison.open(folder).manifest.dataset.task.spec,
+        "small-cnn:widths=[4,4],hidden=8",
+    )
+    options = ["--size", 40, "--epochs", 1, "--seeds", 2, "--workers", 1, "--out", folder]
+    said = cli("compare", task, "--model", model, *options).err
+    assert "Training 2 run(s) (2 more are reused)" in said
+
+
 def test_a_stored_track_bundle_of_format_1_opens_whole():
     walk = vizbench.tracks.open_tracks(STORED / "tracks-1.json.gz")["walk"]
     assert np.array_equal(walk.intervals(), [(0, 4), (6, 8)])

@@ -16,7 +16,7 @@ from vizbench.core.specs import folder_name
 from vizbench.execution.progress import note
 from vizbench.files.tables import csv_text
 from vizbench.files.writing import holding_folder
-from vizbench.reporting import charts
+from vizbench.reporting import comparison_charts
 from vizbench.reporting.charts import Figure
 from vizbench.reporting.latex import latex_methods, latex_table
 from vizbench.reporting.methods import methods_paragraph, repeat_command
@@ -52,8 +52,8 @@ def write_report(
 ) -> None:
     if not (page or paper):
         return
-    sections = charts.sections(results, findings)
-    sections |= {"stimuli": [charts.stimuli(results, findings)]} if paper else {}
+    sections = comparison_charts.sections(results, findings)
+    sections |= {"stimuli": [comparison_charts.stimuli(results, findings)]} if paper else {}
     specs = [figure.spec for group in sections.values() for figure in group]
     rendered = render(specs, pdf=bool(paper), workers=workers)
     if rendered is None:
