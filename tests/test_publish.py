@@ -13,9 +13,12 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import yaml
+from huggingface_hub import RepoCard
 from huggingface_hub.hf_api import RepoFile
 
 import vizbench
+from vizbench import VizbenchError
+from vizbench.store.cards import with_licence
 from vizbench.store.uploads import Upload, commit_and_tag, open_pull_request
 
 
@@ -302,3 +305,12 @@ def test_a_file_that_xet_lists_is_recognised_without_a_download(tmp_path):
     api = mock.Mock()
     assert Upload("o/d", "dataset", {"a.parquet": shard}, "", "").is_stored(api, "main", listed)
     assert not api.mock_calls
+
+
+def test_a_card_gets_the_licence_that_is_named():
+    card = b"---\nlicense: mit\ntags: [a]\n---\n\nlicense: my words\n"
+    text = with_licence(card, "CC-BY-4.0").decode()
+    assert RepoCard(text).data.to_dict() == {"license": "cc-by-4.0", "tags": ["a"]}
+    assert text.endswith("\nlicense: my words\n")
+    with pytest.raises(VizbenchError, match="licence ids"):
+        with_licence(card, "mine\nprivate: true")

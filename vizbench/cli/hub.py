@@ -21,6 +21,9 @@ def publish(
     dataset: Annotated[
         str | None, Option(help="For a run: its published data, as owner/name@revision.")
     ] = None,
+    license: Annotated[
+        str | None, Option(help="A licence id of the hub, such as cc-by-4.0, for the card.")
+    ] = None,
     dry_run: DryRun = False,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Publish into a repository that holds other files.")
@@ -34,6 +37,7 @@ def publish(
         tag=tag,
         public=public,
         dataset=dataset,
+        license=license,
         dry_run=dry_run,
         overwrite=overwrite,
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vizbench.core.arguments import PathLike
@@ -10,6 +10,7 @@ from vizbench.core.errors import VizbenchError
 from vizbench.execution.progress import note
 from vizbench.generation.locations import holds_pictures_of, open_dataset
 from vizbench.generation.planning import official_dataset
+from vizbench.store.cards import OFFICIAL_DATA_LICENCE, ZOO_LICENCE, with_licence
 from vizbench.store.comparison import ComparisonManifest
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_card import CARD_FILES
@@ -18,7 +19,7 @@ from vizbench.store.hub import HubName
 from vizbench.store.privacy import check_nothing_private
 from vizbench.store.run import RUN_FILES, Run, RunManifest, model_card
 from vizbench.store.site import PICTURE, SiteManifest
-from vizbench.store.suite import Suite, official_task
+from vizbench.store.suite import OFFICIAL, PACKAGED, Suite, official_task, suite_folder
 from vizbench.store.uploads import Upload, check_repo_id, commit_and_tag
 from vizbench.store.zoo import zoo_folder
 
@@ -56,13 +57,15 @@ def publish(
     tag: str = "v1",
     public: bool = False,
     dataset: str | None = None,
+    license: str | None = None,
     dry_run: bool = False,
     overwrite: bool = False,
 ) -> Publication:
     """Put a dataset, a run or a built leaderboard on the hub, under a version tag.
 
     Calling this again finishes an interrupted call. A tag that holds other content is refused.
-    For a run, `dataset` names its published data as `owner/name@revision`.
+    For a run, `dataset` names its published data as `owner/name@revision`. `license` is a licence
+    id of the hub, for the card. Your own work gets none unless you name one.
 
     >>> publish("data", "OWNER/NAME", tag="v1", public=True).commit
     """
@@ -75,6 +78,10 @@ def publish(
     upload = _upload_of(path, HubName(repo_id, tag), dataset)
     if missing := [c for c in upload.files.values() if isinstance(c, Path) and not c.is_file()]:
         raise VizbenchError(f"{missing[0]} is missing. Repeat the command that made it.")
+    if licence := license or _our_licence(folder):
+        card = upload.files[CARD]
+        text = card if isinstance(card, bytes) else card.read_bytes()
+        upload = replace(upload, files={**upload.files, CARD: with_licence(text, licence)})
     if len(upload.files) > MOST_FILES:
         raise VizbenchError(f"{folder} has more than the limit of {MOST_FILES:,} files.")
     check_nothing_private(upload.files, path)
@@ -109,8 +116,17 @@ def publish_suite(
                 "the library versions that it was frozen with."
             )
         tag = f"suite-v{suite.manifest.version}"
-        published.append(publish(dataset, repo_id, tag=tag, public=public, dry_run=dry_run))
+        licence = _our_licence(OFFICIAL + task.name)
+        published.append(
+            publish(dataset, repo_id, tag=tag, public=public, license=licence, dry_run=dry_run)
+        )
     return published
+
+
+def _our_licence(name: PathLike) -> str | None:
+    if zoo_folder(name):
+        return ZOO_LICENCE
+    return OFFICIAL_DATA_LICENCE if official_task(name) and suite_folder() == PACKAGED else None
 
 
 def _upload_of(folder: Path, name: HubName, dataset: str | None) -> Upload:
