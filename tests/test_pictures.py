@@ -9,6 +9,7 @@ import datasets
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import seaborn as sns
 from PIL import Image
@@ -134,6 +135,10 @@ ALTAIR_CHARTS = {
     "lines": lambda c: c.mark_line().encode(
         x="day", y="y", color=alt.Color("g").legend(orient="top")
     ),
+    "layers": lambda c: (
+        c.mark_point().encode(x="x", y="y")
+        + alt.Chart(pd.DataFrame({"y": [4.5], "n": [1]})).mark_rule().encode(y="y", size="n")
+    ),
     "heat": lambda c: c.mark_rect().encode(x="g", color="max(y)"),
     "facets": lambda c: c.mark_tick().encode(x="x", row="g"),
 }
@@ -145,6 +150,15 @@ def test_an_altair_chart_is_as_altair_saves_it(name):
         chart = ALTAIR_CHARTS[name](alt.Chart(table(seed), width=90, height=60))
         chart.save(file := io.BytesIO(), format="png")
         assert np.abs(picture_of(chart).drawn(1) - opened(file).astype(int)).max() <= 1
+
+
+def test_a_chart_takes_its_rows_from_pandas_polars_or_numpy():
+    rows = table(0)[["x", "y"]]
+    chart = alt.Chart(rows).mark_point().encode(x="x", y="y")
+    spec = {key: value for key, value in chart.to_dict().items() if key != "datasets"}
+    spec["data"] = {"values": [{"x": np.array(x), "y": y} for x, y in rows.to_numpy()]}
+    for same in (chart.properties(data=pl.from_pandas(rows)), spec):
+        assert np.array_equal(as_pixels(same, 200), as_pixels(chart, 200))
 
 
 def test_charts_with_equal_scales_share_their_guides():

@@ -227,6 +227,19 @@ class TestReuse:
         assert "moved/mine.py:bars" in Path("data/README.md").read_text()
         assert code_of(after, "bars", [], Path()).files["source/mine.py"].startswith(b"# Better")
 
+    def test_runs_are_kept_while_their_pictures_come_out_equal(self, write):
+        def compare():
+            options = {"models": "small-cnn", "size": 100, "epochs": 1, "seeds": 1, "workers": 1}
+            runs = vizbench.compare(
+                "mine.py:task", ["mine.py:bars", "mine.py:grey"], **options, out="out"
+            ).runs
+            return [(run.path / "run.json").stat().st_mtime_ns for run in runs]
+
+        write("mine.py", text := TASK + BARS + "def grey(one): return bars(one, 90)")
+        before = compare()
+        write("mine.py", text + "  # or 80?")
+        assert compare() == before
+
     def test_a_changed_closure_or_answer_is_noticed(self):
         def drawing(low, high):
             return {"mine": lambda one: bars(one, 90 * (low < one["values"][1] < high))}

@@ -30,8 +30,10 @@ FALLBACK_FONT = "sans-serif"
 
 def prepared(text: str) -> tuple[str, float, float]:
     """The SVG with what a browser would assume written out, and its width and height."""
+    tag = ROOT_TAG.search(text := text.strip())
+    opening = text[: tag.end()] if tag and "<!--" not in text[: tag.start()] else text
     try:
-        _, root = next(ElementTree.iterparse(io.StringIO(text := text.strip()), ["start"]))
+        _, root = next(ElementTree.iterparse(io.StringIO(opening), ["start"]))
     except ElementTree.ParseError as error:
         raise VizbenchError(f"its SVG cannot be read ({error}).") from None
     if root.tag not in ("svg", f"{{{NAMESPACE}}}svg"):
@@ -42,7 +44,8 @@ def prepared(text: str) -> tuple[str, float, float]:
     added += f' font-family="{FALLBACK_FONT}"' * ("font-family" not in root.attrib)
     # The renderer leaves out text whose font is not installed.
     text = FONT_ATTRIBUTE.sub(lambda m: f"font-family={m[1]}{with_fallback(m[2])}{m[1]}", text)
-    text = FONT_PROPERTY.sub(lambda found: with_fallback(found[0]), text)
+    if "style" in text:
+        text = FONT_PROPERTY.sub(lambda found: with_fallback(found[0]), text)
     return ROOT_TAG.sub(lambda tag: added + OWN_SIZE.sub("", tag[0][4:]), text, 1), width, height
 
 
