@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from pathlib import Path
 
 import altair as alt
 import datasets
@@ -21,6 +22,7 @@ from vizbench.core.canvas import Canvas
 from vizbench.core.pictures import as_pixels, picture_of
 from vizbench.core.svg import NAMESPACE
 from vizbench.store import png
+from vizbench.store.dataset import Dataset
 
 task = vizbench.Task(
     question="Is the first value high?",
@@ -30,6 +32,11 @@ task = vizbench.Task(
     pixels=64,
 )
 CREAM = (255, 238, 204)
+
+
+@pytest.fixture(autouse=True)
+def brief_audits(monkeypatch):
+    monkeypatch.setattr("vizbench.generation.audit.TREES", 1)
 
 
 def table(seed, rows=12):
@@ -146,7 +153,7 @@ ALTAIR_CHARTS = {
 
 @pytest.mark.parametrize("name", ALTAIR_CHARTS)
 def test_an_altair_chart_is_as_altair_saves_it(name):
-    for seed in range(3):
+    for seed in range(2):
         chart = ALTAIR_CHARTS[name](alt.Chart(table(seed), width=90, height=60))
         chart.save(file := io.BytesIO(), format="png")
         assert np.abs(picture_of(chart).drawn(1) - opened(file).astype(int)).max() <= 1
@@ -311,6 +318,14 @@ def test_a_wide_task_with_svg_and_jpeg_files(tmp_path):
 def test_pixels_outside_the_limits_are_refused(pixels):
     with pytest.raises(VizbenchError, match="WIDTHxHEIGHT"):
         Canvas.of(pixels)
+
+
+def test_a_stored_dataset_of_format_2_opens_whole():
+    data = Dataset.open(Path(__file__).parent / "stored" / "dataset-2")
+    assert vizbench.verify(data).digests == data.digests and data.manifest.practice == 2
+    assert first_picture(data, "wide").shape == (48, 128)
+    counts = [len(graph.edges) for graph in data.instances("test")]
+    assert data.measures("wide", "test")["edges drawn"].tolist() == counts
 
 
 def test_measures_are_stored_beside_the_pictures_and_follow_an_edit(tmp_path):

@@ -63,6 +63,7 @@ def one_worker():
 @pytest.fixture(autouse=True)
 def write(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("vizbench.generation.audit.TREES", 1)  # its forests are not tested here
 
     def write(name, text):
         Path(name).parent.mkdir(exist_ok=True)
@@ -349,6 +350,7 @@ class TestFaults:
         assert (first["size"], first["instance_size"]) == (32, 7)
 
 
+@pytest.mark.usefixtures("one_worker")
 class TestRepeating:
     def repeated(self, cli, data):
         card = (data.path / "README.md").read_text()
