@@ -248,9 +248,7 @@ def test_a_square_figure_fills_the_picture_as_stored_datasets_have_it(tmp_path):
         figure.add_artist(plt.Line2D([0, 0.5, 1], one["values"]))
         return figure
 
-    data = vizbench.generate(
-        task, [line, lambda one, size: block(one, size, size)], size=20, out=tmp_path
-    )
+    data = vizbench.generate(task, [line, lambda one: block(one, 64, 64)], size=20, out=tmp_path)
     line(next(data.instances())).savefig(file := io.BytesIO(), dpi=(64 + 1e-6) / 3.3)
     assert np.array_equal(first_picture(data, "line"), opened(file))
     assert box_of_ink(first_picture(data, "lambda")) == (48, 48)

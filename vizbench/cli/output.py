@@ -18,8 +18,9 @@ results_stream: Any = None
 def reserve_stdout() -> None:
     """Send to stderr what compiled code and subprocesses print too, until the process ends."""
     global results_stream
+    encoding = getattr(sys.stdout, "encoding", None)
     if sys.stdout and sys.stdout is sys.__stdout__ and sys.__stderr__:
-        results_stream = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace")
+        results_stream = os.fdopen(os.dup(1), "w", encoding=encoding, errors="replace")
         os.dup2(2, 1)
         faulthandler.enable(sys.__stderr__)  # names a user's file that crashes as it is loaded
 

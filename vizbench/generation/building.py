@@ -10,6 +10,7 @@ command finds them again, and nothing that the folder held is touched until its 
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from vizbench.generation.audit import audit_dataset
 from vizbench.generation.drawing import Build, Painter, check_image_folder
 from vizbench.generation.picture_checks import note_picture_faults
 from vizbench.generation.sampling import FIRST_ROWS, Sampler, Source
-from vizbench.generation.scaling import UNNOTICED_SHRINKING, shared_scale
+from vizbench.generation.scaling import UNNOTICED_SHRINKING, extents_to_scale, shared_scale
 from vizbench.generation.shard_jobs import ShardJob, SpotCheck, Written
 from vizbench.generation.trials import (
     Trial,
@@ -173,8 +174,12 @@ class _Builder:
         return self.crew.try_out(techniques, read_shard(paths[0])[:FIRST_ROWS], self.build)
 
     def draw(self, tried: Sequence[tuple[Technique, Trial]]) -> None:
+        extents = extents_to_scale([trial.extent for _, trial in tried])
+        tried = [
+            (t, replace(trial, extent=e)) for (t, trial), e in zip(tried, extents, strict=True)
+        ]
         scaled = [technique.config for technique, trial in tried if trial.extent]
-        scale = shared_scale([trial.extent for _, trial in tried])
+        scale = shared_scale(extents)
         while True:
             scale = self._scale_beside_stored(
                 scale, [technique.config for technique, _ in tried], scaled

@@ -1,6 +1,6 @@
 """The one scale at which all techniques' pictures are put on the canvas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from vizbench.core.canvas import PIXEL_RANGE
@@ -18,6 +18,15 @@ class Extent(NamedTuple):
     largest_scale: float
     varies: bool
     is_in_inches: bool
+    fills_canvas: bool
+    """Whether they have the canvas's size by chance, or are square figures, which can take it."""
+
+
+def extents_to_scale(extents: Sequence[Extent | None]) -> list[Extent | None]:
+    """Where all fill the canvas, an image is left as it is, since inches cannot outgrow it."""
+    if not all(extent.fills_canvas for extent in extents if extent):
+        return list(extents)
+    return [extent if extent and extent.is_in_inches else None for extent in extents]
 
 
 def shared_scale(extents: Iterable[Extent | None]) -> float:

@@ -16,7 +16,7 @@ from vizbench.core.technique import Measures, Technique
 from vizbench.execution.progress import note
 from vizbench.execution.workers import kept_workers, run_here, run_on_this_machine, worker_count
 from vizbench.generation.drawing import Build, Painter, draw_rows, paint
-from vizbench.generation.scaling import Extent, legibility_remark, shared_scale
+from vizbench.generation.scaling import Extent, extents_to_scale, legibility_remark, shared_scale
 from vizbench.store.dataset_manifest import Design, Drawing
 from vizbench.store.digests import image_row_digest, short_digest
 from vizbench.store.shards import columns_of
@@ -44,7 +44,7 @@ class _Survey:
         self.scales: list[float] = []
         self.measures: Measures = {}
         self.detail: Detail | None = None
-        self.is_in_inches = True
+        self.is_in_inches = self.fills_canvas = True
         draw_rows(technique, rows, design, build, self._look)
 
     def _look(self, picture: Picture, measures: Measures) -> None:
@@ -52,14 +52,17 @@ class _Survey:
         self.scales.append(picture.largest_scale(self.canvas))
         self.measures = self.measures or measures
         self.is_in_inches &= picture.is_in_inches
-        self.made_to_size &= picture.is_made_for(self.canvas)
+        self.made_to_size &= (has_its_size := picture.is_made_for(self.canvas))
+        is_square = picture.width == picture.height
+        self.fills_canvas &= is_square if picture.is_in_inches else has_its_size
         if not (self.made_to_size or self.detail):
             self.detail = Detail.of(picture)
 
     @property
     def extent(self) -> Extent | None:
         varies = len(set(self.scales)) > 1
-        return None if self.made_to_size else Extent(min(self.scales), varies, self.is_in_inches)
+        extent = Extent(min(self.scales), varies, self.is_in_inches, self.fills_canvas)
+        return None if self.made_to_size else extent
 
 
 def try_out(technique: Technique, first_rows: pa.Table, design: Design, build: Build) -> Trial:
@@ -138,14 +141,14 @@ def preview(
     """These rows by each technique, at one scale. Nothing is refused for being blank."""
     with kept_workers(1):
         jobs = [partial(_Survey, technique, rows, design, build) for technique in techniques]
-        surveys = dict(
-            zip([t.config for t in techniques], run_for_each(techniques, jobs), strict=True)
-        )
-        scale = shared_scale([survey.extent for survey in surveys.values()])
-        pictures = {config: survey.images for config, survey in surveys.items()}
-        for technique in techniques:
-            survey = surveys[technique.config]
-            if survey.extent and set(survey.scales) != {scale}:
+        surveys = run_for_each(techniques, jobs)
+        extents = extents_to_scale([survey.extent for survey in surveys])
+        scale, pictures = shared_scale(extents), {}
+        for technique, survey, extent in zip(techniques, surveys, extents, strict=True):
+            pictures[technique.config] = survey.images
+            if not extent:
+                continue
+            if set(survey.scales) != {scale}:
                 job = partial(paint, technique, rows, design, build, scale)
                 (pictures[technique.config],) = run_for_each([technique], [job])
             if remark := legibility_remark(technique.config, survey.detail, scale):
