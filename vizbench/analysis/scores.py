@@ -17,6 +17,13 @@ def groups_of(rows: dict[str, NDArray]) -> NDArray | None:
     return rows[GROUP] if len(set(rows.get(GROUP, ()))) > 1 else None
 
 
+def unreadable_caution(declared: Labels, unreadable: int, items: int) -> str:
+    return (
+        f"{unreadable:,} of {items:,} answers cannot be read ({unreadable / items:.1%}), and count "
+        f"as wrong. {declared.answer_form}"
+    )
+
+
 class Scores(dict[str, float]):
     """Each metric's score. `rows` has them with 95% intervals over the items."""
 
@@ -29,10 +36,7 @@ class Scores(dict[str, float]):
             self.rows.append({"metric": metric, "score": score, "low": low, "high": high})
         self.cautions: list[str] = []
         if self.unreadable:
-            self.cautions.append(
-                f"{self.unreadable:,} of {self.items_scored:,} answers cannot be read, and count "
-                f"as wrong. {declared.answer_form}"
-            )
+            self.cautions.append(unreadable_caution(declared, self.unreadable, self.items_scored))
 
     @property
     def intervals(self) -> dict[str, tuple[float | None, float | None]]:

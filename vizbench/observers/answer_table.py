@@ -59,5 +59,6 @@ class TableObserver(Observer):
                 own = table.where([cell == seed for cell in table.columns[SEED]])
                 what += f" with seed {seed}"
             ids = job.dataset.rows("test", ["id"])["id"].tolist()
-            labels = job.dataset.manifest.task.labels
-            write_answers(job, answers_for(own, "test", ids, labels, job.settings.items, what))
+            task, items = job.dataset.manifest.task, job.settings.items
+            said = answers_for(own, "test", ids, task.labels, items, what, task.question)
+            write_answers(job, said)

@@ -61,6 +61,7 @@ class AskedObserver(Observer):
 
     def observe(self, jobs: Sequence[RunJob], report_share: ReportShare) -> None:
         seeds, first = [job.settings.seed for job in jobs], jobs[0]
+        question = first.dataset.manifest.task.question
         takes = inspect.signature(self.look).parameters
         rngs = [stream("observer", seed) for seed in seeds]
         # A function that takes `rngs` answers for all seeds at once, and can share their work.
@@ -80,7 +81,7 @@ class AskedObserver(Observer):
                 rows = list(said) if "rngs" in takes else [said]
                 if len(rows) != len(answered):
                     raise VizbenchError("it must return a list of answers for each of `rngs`.")
-                answers = [_as_answers(row, trials) for row in rows]
+                answers = [_as_answers(row, trials, question) for row in rows]
             for job, row in zip(answered, answers, strict=True):
                 write_answers(job, row)
             report_share(done / len(calls))
@@ -99,7 +100,7 @@ class AskedObserver(Observer):
         )
 
 
-def _as_answers(said: Any, trials: Trials) -> list[Label | None]:
+def _as_answers(said: Any, trials: Trials, question: str) -> list[Label | None]:
     if isinstance(said, str) or not hasattr(said, "__iter__"):
         raise VizbenchError(f"it returned a {type(said).__name__}. Return a list of answers.")
     said = said.tolist() if hasattr(said, "tolist") else list(said)
@@ -108,17 +109,19 @@ def _as_answers(said: Any, trials: Trials) -> list[Label | None]:
             f"it gave {len(said):,} answers for {len(trials.pictures):,} pictures. Return one for "
             "each of `trials.pictures`, or None where there is none."
         )
-    return [_as_answer(one, trials.labels) for one in said]
+    return [_as_answer(one, trials.labels, question) for one in said]
 
 
-def _as_answer(said: Any, labels: Labels) -> Label | None:
+def _as_answer(said: Any, labels: Labels, question: str) -> Label | None:
     said = said.item() if getattr(said, "ndim", None) == 0 else said
     if labels.kind != "nominal" and type(said) in (int, float):
         return said if abs(said) <= LARGEST_ANSWER else None
-    return None if said is None else answer_in(str(said), labels)
+    return None if said is None else answer_in(str(said), labels, question)
 
 
-def write_answers(job: RunJob, answers: Sequence[Label | None]) -> None:
+def write_answers(
+    job: RunJob, answers: Sequence[Label | None], libraries: Sequence[str] | None = None
+) -> None:
     rows, labels = job.rows("test"), job.dataset.manifest.task.labels
     if replaced := job.stored:  # a network's files must not pass for this observer's
         write_files(job.folder, RunManifest.KIND, {}, job.overwrite, ["README.md"])
@@ -131,5 +134,5 @@ def write_answers(job: RunJob, answers: Sequence[Label | None]) -> None:
         job.folder / PREDICTIONS, pa.table(columns | {"prediction": pa.array(answers, kind)})
     )
     metrics = Answered.of(labels, rows["label"], answers).scores(labels.metrics)
-    versions = library_versions(*(name for name in ("torch", "timm") if name in sys.modules))
+    versions = library_versions(*libraries or (n for n in ("torch", "timm") if n in sys.modules))
     job.manifest([PREDICTIONS], metrics=metrics, versions=versions).write(job.folder)

@@ -54,11 +54,11 @@ def evaluate(
     if technique:
         data.config_of(technique)
     data.check(INSTANCES)
-    labels, items = data.manifest.task.labels, items_to_ask(data.manifest, items, split)
+    task, items = data.manifest.task, items_to_ask(data.manifest, items, split)
     ids = data.rows(split, ["id"])["id"].tolist()
-    return _scores(
-        data, split, answers_for(read_answer_table(predictions), split, ids, labels, items)
-    )
+    table = read_answer_table(predictions)
+    said = answers_for(table, split, ids, task.labels, items, question=task.question)
+    return _scores(data, split, said)
 
 
 def _scores(data: Dataset, split: str, said: list[Label | None]) -> Scores:
@@ -76,21 +76,27 @@ def _evaluate_run(
     device: str,
 ) -> Scores:
     own = run.manifest.technique
-    as_stored = (technique or own, dataset, split, items) == (own, None, "test", None)
+    as_stored = (technique or own, dataset, split) == (own, None, "test")
     if run.manifest.architecture or not as_stored:
         run.check_network()
     given = {own: open_dataset(dataset, [technique or own])} if dataset else None
     with nullcontext(given) if given else datasets_of({own: run}) as found:
         data = found[own]
         data.check(INSTANCES)
+        limit = items_to_ask(data.manifest, items, split)
+        if as_stored and items is None:
+            limit = run.manifest.items
         if not run.manifest.architecture:
-            return _scores(data, split, run.answers.said)
+            if len(stored := run.answers.said) < (limit or data.manifest.sizes[split]):
+                raise VizbenchError(
+                    f"{run.path} holds only {len(stored):,} answers. Give --items up to that."
+                )
+            return _scores(data, split, stored[:limit])
         config = data.config_of(technique or own)
         _check_fits(run, data, config)
         data.check(config)
         from vizbench.training.runs import run_predictions
 
-        limit = run.manifest.items if as_stored else items_to_ask(data.manifest, items, split)
         pngs = seen_pngs(data.pngs(config, split, limit), run.manifest.model.vision)
         said = run_predictions(run, pngs, device, worker_count(None))
         scores = _scores(data, split, said.tolist())
