@@ -132,8 +132,8 @@ def test_an_observer_sees_no_test_label_and_its_answers_are_parsed(bars, tmp_pat
         return [" 7 ", None, "no idea", np.nan, np.int64(9), *[10] * (len(trials.pictures) - 5)]
 
     found = compare(bars, careless, tmp_path, ["exact", "rough"], items=15)
-    assert len(found.runs) == 6 and "15.0% of the answers" in repr(found)
-    assert found.runs[0].answers.said == [7, None, None, None, 9, *[10] * 15]
+    assert len(found.runs) == 6 and "20.0% of the answers" in repr(found)
+    assert found.runs[0].answers.said == [7, None, None, None, 9, *[10] * 10]
     assert vizbench.verify(found.runs[0]) and vizbench.evaluate(found.runs[0]).unreadable == 3
     with pytest.raises(VizbenchError, match="no network that timm can load"):
         vizbench.load_model(found.runs[0])

@@ -6,4 +6,6 @@ BUILT_IN = {
     "small-cnn": "networks:SMALL_CNN",
     "small-vit": "networks:SMALL_VIT",
     "lenet": "networks:LENET",
+    "vlm": "vlm:TransformersModel",
+    "api": "api:ServedModel",
 }

@@ -27,6 +27,8 @@ class Observer(ABC):
 
     SEEDS_SHARE_WORK: ClassVar[bool]
     """Whether all seeds of a technique are made in one call, or each in its own."""
+    TECHNIQUES_SHARE_WORK: ClassVar[bool] = False
+    """Whether that call makes those of all techniques."""
 
     choice: ModelChoice
     version: str

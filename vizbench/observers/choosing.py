@@ -27,6 +27,7 @@ from vizbench.execution.pickling import value_digest
 from vizbench.observers.answer_table import TableObserver
 from vizbench.observers.asked import RANDOM, SUPPLIED, AskedObserver
 from vizbench.observers.base import Observer
+from vizbench.observers.language import NEEDS, LanguageModel, LanguageObserver
 from vizbench.observers.trained import TrainedObserver
 from vizbench.observers.vision import VISIONS
 from vizbench.store.dataset import Dataset
@@ -97,6 +98,8 @@ def choose_observer(
     model = model or RECIPE_MODELS.get(recipe_name(design, asked.recipe), default)
     if not callable(model):
         model = os.fspath(model)
+        if spoken_to := _language_observer(model, asked):
+            return spoken_to
         if model.lower().endswith(TABLE_SUFFIXES) and not re.search(r":[\w-]+=", model):
             return TableObserver.of(model)
     found, given = _find(model)
@@ -202,15 +205,44 @@ def _asked(found: Found, options: Options, asked: Asked) -> AskedObserver:
     )
 
 
+def _language_observer(spec: str, asked: Asked) -> LanguageObserver | None:
+    """For KIND:NAME:option=value, where NAME may hold colons itself, as llava:7b does."""
+    kind, _, rest = spec.strip().partition(":")
+    found = registry.find("observer", kind) if kind in registry.names("observer") else None
+    if not (found and isinstance(found.value, type) and issubclass(found.value, LanguageModel)):
+        return None
+    name, *written = re.split(r"(?:^|[:,])(?=[\w-]+=)", rest, maxsplit=1)
+    if not name:
+        raise VizbenchError(f"Name the model too, as in {kind}:NAME.")
+    given = split_spec(":".join([kind, *written]))[1]
+    asked = asked.taking_from(given)
+    options = typed_options(kind, found.value, given, ["name"])
+    model = found.value(name, **options)
+    settling = {key: value for key, value in options.items() if key not in model.PACING}
+    named = found._replace(reference=f"{kind}:{portable(name)}")
+    return LanguageObserver(
+        choice=_choice(
+            named, changed(settling, option_defaults(found.value)), Asked(vision=asked.vision)
+        ),
+        version=model.version(),
+        varies="",
+        seeds=1,
+        description=model.description(),
+        needs=NEEDS,
+        uses_threads=True,
+        is_reusable=False,
+        model=model,
+    )
+
+
 def input_channels(dataset: Dataset, configs: Sequence[str], official: SuiteTask | None) -> int:
     least = official.channels if official else 1
     return max(least, *(dataset.manifest.channels[config] for config in configs))
 
 
 def items_to_ask(design: Design, items: int | None, split: str = "test") -> int | None:
-    """A split's first rows are balanced after each round of the labels. None stands for all."""
+    """None stands for all. A split goes through the labels in shuffled rounds, so its first rows
+    are as balanced as so many can be."""
     if items is not None and items < 1:
         raise VizbenchError(f"--items must be at least 1, not {items}.")
-    each_round = design.task.labels.n_strata if design.task.balanced else 1
-    rounded = -(-(items or design.size) // each_round) * each_round
-    return rounded if rounded < design.sizes[split] else None
+    return items if items and items < design.sizes[split] else None

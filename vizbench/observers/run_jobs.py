@@ -118,10 +118,10 @@ def _swap_outdated(job: RunJob, root: Path) -> None:
 def _sittings(jobs: Sequence[RunJob]) -> list[Sitting]:
     grouped: dict[object, list[RunJob]] = {}
     for job in jobs:
-        together = (job.settings.model.spec, job.config)
-        grouped.setdefault(together if job.observer.SEEDS_SHARE_WORK else job.folder, []).append(
-            job
-        )
+        technique = None if job.observer.TECHNIQUES_SHARE_WORK else job.config
+        together = (job.settings.model.spec, technique)
+        key = together if job.observer.SEEDS_SHARE_WORK else job.folder
+        grouped.setdefault(key, []).append(job)
     return [Sitting(group) for group in grouped.values()]
 
 
