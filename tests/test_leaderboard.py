@@ -146,6 +146,21 @@ def test_an_unreadable_answer_counts_as_wrong(tiny, board, cli, tmp_path):
     assert "1 missing" in cli(*command, "--name", "B", "--trained", code=2).err
 
 
+def test_sentences_in_json_lines_enter_the_short_track(tiny, board, cli, tmp_path, short_track):
+    rows, file = official_rows(tiny), tmp_path / "said.jsonl"
+    said = ["24 or 25", *(f"There are {label + 1} nodes." for label in rows["label"][1:10])]
+    pairs = zip(rows["id"], said, strict=False)
+    file.write_text("\n".join(json.dumps({"id": key, "prediction": text}) for key, text in pairs))
+    command = ("submit", file, "--board", board, "--task", "node-count", "-t", "matrix")
+    command += ("--name", "A VLM", "--zero-shot")
+    assert "add --items 10" in cli(*command, code=2).err
+    assert "the first 10 on its short track" in cli(*command, "--items", 9, code=2).err
+    entered = cli(*command, "--items", 10, "--json")
+    scored = cli("evaluate", tiny.dataset, "--predictions", file, "--items", 10, "--json").json
+    assert entered.json["scores"][0] == pytest.approx(scored["metrics"])
+    assert scored["metrics"]["delta10"] == 0.9 and "(10.0%)" in entered.err
+
+
 def test_classes_are_scored_by_name(tiny):
     task = Suite.open().task("node-count")
     task = task.model_copy(update={"labels": Labels.nominal("abc"), "metric": "accuracy"})
@@ -173,6 +188,7 @@ EDITS = {
     "reproduced: Extra inputs": lambda e: e.update(reproduced=True),
     "is reserved": lambda e: e.update(name="(reference model)"),
     "is not JSON": lambda e: e["audit"]["probes"][0].update(score=float("nan")),
+    "only the Models board has a short track": lambda e: e.update(items=60),
     "wrong place": lambda e: e.update(name="other"),
     "Upgrade vizbench": lambda e: e.update(format_version=99),
 }

@@ -11,7 +11,9 @@ from scipy import stats
 
 import vizbench
 from vizbench.analysis.intervals import Sample, score_interval
+from vizbench.core.metrics import METRICS_BY_KIND, item_metrics
 from vizbench.generation.locations import open_dataset
+from vizbench.leaderboard import legend
 from vizbench.leaderboard.ranking import board_ranks, overall_ranks
 
 HOSTILE = '=1+1 </script><img src=x onerror="alert(1)">'
@@ -114,6 +116,36 @@ def test_the_page_sorts_filters_and_shows_pictures(site, page):
     page.wait_for_function("document.querySelector('.more img').naturalWidth === 4 * 64")
     page.check("[name=reproduced]")
     assert page.locator("#visualizations .nothing").is_visible() and not table.is_visible()
+
+
+def test_a_link_or_a_reload_keeps_the_filter(site, page):
+    page.goto(site.as_uri())
+    page.select_option("[name=board]", "models")
+    page.select_option("[name=task]", "node-count")
+    page.fill("[name=text]", "=1+1 <")
+    link = page.evaluate("location.href")
+    page.goto("about:blank")
+    page.goto(link)
+    assert page.locator(".name:visible").all_inner_texts() == [HOSTILE]
+    page.goto(f"{site.as_uri()}#board=nonsense&task=gone&text=matrix")
+    assert page.locator("#visualizations .name:visible").all_inner_texts() == ["matrix"]
+
+
+def test_bars_lie_on_their_scale_and_terms_are_explained_in_place(site, page):
+    page.goto(site.as_uri())
+    table = page.locator("#visualizations section[data-task=node-count]")
+    ticks = table.locator(".scale span")
+    axis, values = table.locator(".axis").last, [float(t) for t in ticks.all_text_contents()]
+    box, ends = axis.bounding_box(), [ticks.nth(at).bounding_box()["x"] for at in (0, 2)]
+    assert ends == pytest.approx([box["x"], box["x"] + box["width"]], abs=1)
+    place = float(axis.evaluate("axis => axis.style.getPropertyValue('--at')"))
+    score = float(table.locator("td b").last.inner_text())
+    assert values[0] == 0 and place * values[2] == pytest.approx(score, rel=0.02)
+    marks = set(table.locator("td mark").all_inner_texts())
+    assert "shortcut" in marks and marks == set(table.locator(".marks mark").all_inner_texts())
+    table.locator(".name").first.click()
+    assert "ink (from how many pixels have each shade)" in table.inner_text()
+    assert set(legend.METRICS) == {m for kind in METRICS_BY_KIND for m in item_metrics(kind)}
 
 
 def test_on_a_phone_text_stays_text_and_nothing_overflows(site, page):

@@ -49,6 +49,14 @@ def tiny(tiny_suite, monkeypatch):
 
 
 @pytest.fixture
+def short_track(monkeypatch):
+    """Of 10 items, since the tiny suite has 30."""
+    users = ("leaderboard.checking", "leaderboard.drafts", "leaderboard.submitting")
+    for module in ("store.suite_rules", *users):
+        monkeypatch.setattr(f"vizbench.{module}.SHORT_TRACK", 10)
+
+
+@pytest.fixture
 def board(tiny, tmp_path):
     """A copy of a board with the entries bar, matrix and node-link on node-count."""
     return shutil.copytree(tiny.board, tmp_path / "leaderboard")

@@ -54,7 +54,10 @@ def submit(
     task: Annotated[str | None, Option(help="For predictions: the official task.")] = None,
     zero_shot: Annotated[
         bool | None,
-        Option("--zero-shot/--trained", help="For predictions: whether the model saw no examples."),
+        Option("--zero-shot/--trained", help="Whether the model saw no examples of the task."),
+    ] = None,
+    items: Annotated[
+        int | None, Option(help="60 enters the short track.", show_default="all that are answered")
     ] = None,
     dataset: Annotated[
         str | None, Option(help="Where the data is.", show_default="found or generated")
@@ -78,6 +81,7 @@ def submit(
         sources=sources or (),
         task=task,
         setting=None if zero_shot is None else "zero-shot" if zero_shot else "trained",
+        items=items,
         dataset=dataset,
         hub=hub,
         overwrite=overwrite,

@@ -31,8 +31,8 @@ from vizbench.leaderboard.entries import (
 )
 from vizbench.leaderboard.scoring import Scored, score_file
 from vizbench.store.hub import HubName, fetch
-from vizbench.store.suite import Suite, SuiteTask
-from vizbench.store.suite_rules import reference_fault
+from vizbench.store.suite import SHORT_TRACK, Suite, SuiteTask
+from vizbench.store.suite_rules import is_language_model, reference_fault, seeds_for
 
 MOST_ENTRIES = 5000
 MOST_FILES = 20
@@ -153,15 +153,21 @@ def check_entry(folder: Path, suite: Suite) -> Entry:
         _check_listing(manifest, files)
         _check_rules(manifest, task)
         _check_technique(manifest)
-        labels = suite.test_labels[task.name]
+        labels = suite.test_labels[task.name][: manifest.items]
         _check_samples(files[SAMPLES], manifest, task, min(N_SAMPLES, len(labels)))
         scored = score_file(files[PREDICTIONS], task, labels, len(task.seeds))
         _check_scores(manifest, task, scored)
         if changed := [n for n, content in files.items() if sha256(content) != manifest.files[n]]:
             raise VizbenchError(f"{changed[0]} does not match its digest")
-    return Entry(
-        folder, manifest, task, digest, scored.items, scored.seed_scores, scored.unreadable
-    )
+
+    def entry(found: Scored, shortened: Entry | None = None) -> Entry:
+        scores = (found.items, found.seed_scores, found.unreadable)
+        return Entry(folder, manifest, task, digest, *scores, shortened)
+
+    if len(labels) <= SHORT_TRACK or not task.config_with(manifest.images_digest):
+        return entry(scored)
+    short = score_file(files[PREDICTIONS], task, labels, len(task.seeds), SHORT_TRACK)
+    return entry(scored, entry(short))
 
 
 @contextmanager
@@ -225,6 +231,8 @@ def _check_rules(manifest: EntryManifest, task: SuiteTask) -> None:
         raise VizbenchError("its instances digest is not the suite's")
     if manifest.name == REFERENCE:
         raise VizbenchError(f"the name {REFERENCE} is reserved")
+    if manifest.items is not None and (manifest.board, manifest.items) != ("models", SHORT_TRACK):
+        raise VizbenchError(f"only the Models board has a short track, of {SHORT_TRACK} items")
     official = task.techniques.get(manifest.technique)
     claims_official = manifest.drawing.spec in task.specs.values()
     if manifest.board == "models":
@@ -235,7 +243,8 @@ def _check_rules(manifest: EntryManifest, task: SuiteTask) -> None:
             raise VizbenchError(
                 f"its pictures digest is not that of {first_few([*task.techniques])}"
             )
-        if manifest.training and manifest.setting != "trained":
+        practised = manifest.training and not is_language_model(manifest.training.model)
+        if practised and manifest.setting != "trained":
             raise VizbenchError("it was trained, so it is not zero-shot")
         return
     if claims_official and task.config_with(manifest.images_digest) != task.config_of(
@@ -281,7 +290,7 @@ def _check_samples(content: bytes, manifest: EntryManifest, task: SuiteTask, cou
 
 
 def _check_scores(manifest: EntryManifest, task: SuiteTask, scored: Scored) -> None:
-    seeds = [str(seed) for seed in (task.seeds if manifest.training else task.seeds[:1])]
+    seeds = [str(seed) for seed in seeds_for(task, manifest.training and manifest.training.model)]
     if scored.seeds != seeds:
         raise VizbenchError(
             f"it has the seeds {first_few(scored.seeds)}, and needs {first_few(seeds)}"

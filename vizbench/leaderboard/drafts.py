@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from vizbench.analysis.scores import unreadable_caution
 from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError, unknown
 from vizbench.execution.progress import note
@@ -30,8 +31,8 @@ from vizbench.store.comparison import Comparison
 from vizbench.store.dataset import Dataset
 from vizbench.store.dataset_manifest import INSTANCES
 from vizbench.store.run import Run
-from vizbench.store.suite import OFFICIAL, Suite, SuiteTask
-from vizbench.store.suite_rules import board_for
+from vizbench.store.suite import OFFICIAL, SHORT_TRACK, Suite, SuiteTask
+from vizbench.store.suite_rules import board_for, is_language_model, seeds_for
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ class Drafter:
     author: str
     notes: str
     dataset: PathLike | None
+    setting: Literal["trained", "zero-shot"] | None
+    items: int | None
+    """Given for the short track."""
 
     def from_comparison(
         self, comparison: Comparison, techniques: Sequence[str], sources: Sequence[PathLike]
@@ -75,7 +79,8 @@ class Drafter:
                     refusals.append(f"{config} with {model} cannot be submitted: {fault}.")
                     continue
                 code = code_of(data, config, sources, comparison.path.resolve().parent)
-                yield self._from_runs(task, board, [runs[seed] for seed in task.seeds], data, code)
+                entered = [runs[seed] for seed in seeds_for(task, first.manifest.model)]
+                yield self._from_runs(task, board, entered, data, code)
         if len(refusals) == len(groups):
             raise VizbenchError(refusals[0])
         for refusal in refusals:
@@ -94,20 +99,23 @@ class Drafter:
                 )
         is_official = first.drawing.spec in task.specs.values()
         technique = task.config_of(first.drawing.spec) if is_official else first.technique
+        name, setting = first.model.spec if board == "models" else technique, "trained"
+        if is_language_model(first.model):
+            name, setting = first.model.label, "zero-shot"
+        items = SHORT_TRACK if first.items else self.items
         described = {
             "board": board,
-            "name": self.name or (first.model.spec if board == "models" else technique),
+            "name": self.name or name,
             "technique": technique,
-            "setting": "trained",
+            "setting": self.setting or setting,
+            "items": items,
             "training": Training(**{name: getattr(first, name) for name in Training.model_fields}),
             "versions": dataset.manifest.versions | first.versions,
         }
-        answers = {run.manifest.seed: run.answers.said for run in runs}
+        answers = {run.manifest.seed: run.answers.said[:items] for run in runs}
         return self._draft(task, dataset, first.technique, code, answers, described)
 
-    def from_predictions(
-        self, file: Path, task_name: str, technique: str, setting: Literal["trained", "zero-shot"]
-    ) -> Draft:
+    def from_predictions(self, file: Path, task_name: str, technique: str) -> Draft:
         task = self.suite.task(task_name.removeprefix(OFFICIAL))
         config = task.config_of(technique)
         data = (
@@ -122,20 +130,21 @@ class Drafter:
                 "the published dataset with --dataset."
             )
         ids = data.rows("test", ["id"])["id"].tolist()
-        answers = {task.seeds[0]: answers_for(read_answer_table(file), "test", ids, task.labels)}
-        if unreadable := answers[task.seeds[0]].count(None):
-            form = task.labels.answer_form
-            note(f"{unreadable:,} answers cannot be read, and count as wrong. {form}")
+        table, asked = read_answer_table(file), data.manifest.task
+        said = answers_for(table, "test", ids, asked.labels, self.items, question=asked.question)
+        if None in said:
+            note(unreadable_caution(asked.labels, said.count(None), len(said)))
         described = {
             "board": "models",
             "name": self.name,
             "technique": config,
-            "setting": setting,
+            "setting": self.setting,
+            "items": self.items,
             "training": None,
             "versions": data.manifest.versions,
         }
         code = Code(data.manifest.techniques[config], {})
-        return self._draft(task, data, config, code, answers, described)
+        return self._draft(task, data, config, code, {task.seeds[0]: said}, described)
 
     def _draft(
         self,
@@ -149,7 +158,7 @@ class Drafter:
         dataset.check(config)
         files = {PREDICTIONS: predictions_file(answers), SAMPLES: samples_file(dataset, config)}
         files |= code.files
-        labels = self.suite.test_labels[task.name]
+        labels = self.suite.test_labels[task.name][: described["items"]]
         audit = dataset.manifest.audit or audit_dataset(dataset, [config])
         manifest = EntryManifest(
             **described,

@@ -41,6 +41,9 @@ class Training(BaseModel):
     """None for an observer that is no network, as is `hardware`."""
     channels: Literal[1, 3]
     hardware: Hardware | None
+    model_version: str = ""
+    description: str = ""
+    """How an observer that is no network answers. A language model's holds its prompt."""
 
     def settings(self, task: SuiteTask, instances: str, images: str, seed: int) -> RunSettings:
         return RunSettings(
@@ -76,6 +79,8 @@ class EntryManifest(Manifest):
     package: str | None
     """`name==version` of the package that holds the technique, if one does."""
     setting: Literal["trained", "zero-shot"]
+    items: int | None = None
+    """On the short track, how many of the first test items it answers."""
     training: Training | None
     """None for predictions that were made outside vizbench."""
     versions: dict[str, str]
@@ -87,14 +92,15 @@ class EntryManifest(Manifest):
 
     @classmethod
     def migrated(cls, stored: dict[str, Any], version: int) -> dict[str, Any]:
-        """Format 2 only adds observers without a recipe."""
+        """Format 2 only adds observers without a recipe, and the short track."""
         return stored
 
     @property
     def place(self) -> str:
         """The entry's folder in a board."""
         last = self.task if self.board == "visualizations" else f"{self.task}--{self.technique}"
-        return f"{self.board}/{folder_name(self.name, {}).lower()}/{last}"
+        track = "--short" if self.items else ""
+        return f"{self.board}/{folder_name(self.name, {}).lower()}/{last}{track}"
 
     @property
     def source_file(self) -> str | None:
@@ -125,6 +131,7 @@ class EntryManifest(Manifest):
             model, recipe = self.training.model, self.training.recipe
             words += ["--model", model.spec]
             words += ["--recipe", recipe.name, "--epochs", f"{recipe.epochs}"] if recipe else []
+            words += ["--items", str(self.items)] if self.items else []
         return shlex.join([*words, "--out", f"out/{self.task}-{self.technique}"])
 
 
@@ -140,6 +147,8 @@ class Entry:
     """The main metric, seeds × test items."""
     seed_scores: dict[str, list[float]]
     unreadable: int
+    shortened: "Entry | None" = None
+    """The same answers scored on the short track, if they are on all items of official pictures."""
 
 
 def sha256(content: bytes) -> str:

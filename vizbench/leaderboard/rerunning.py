@@ -71,7 +71,7 @@ def rerun_entry(
     in_board = place.as_posix().endswith(manifest.place)
     kept = records_folder(records, place.parents[2] if in_board else place)
     seed = 1000 + secrets.randbelow(2**31)
-    seeds = [seed + offset for offset in range(len(task.seeds))]
+    seeds = [seed + offset for offset in range(len(checked.items))]
     with tempfile.TemporaryDirectory(prefix="vizbench-") as scratch:
         # A copy, so that importing leaves no __pycache__ in the entry.
         copy = shutil.copytree(checked.path, Path(scratch) / "entry")
@@ -137,7 +137,13 @@ def _train(
         raise VizbenchError(
             f"{entry.path} says that its pictures are grey, but it draws in colour."
         )
-    if not re.fullmatch(r"[\w.-]+", training.model.name) or training.model.is_table:
+    # A language model's name is only ever handed to the installed observer that it starts with.
+    kind, _, name = training.model.name.partition(":")
+    is_installed = name and kind in registry.names("observer") and ".py" not in name
+    if (
+        not (is_installed or re.fullmatch(r"[\w.-]+", training.model.name))
+        or training.model.is_table
+    ):
         raise VizbenchError(f"{entry.path} names a file as its model, and that is never run.")
     observer = choose_observer(training.model.spec, dataset.manifest, Asked())
     observer = replace(observer, recipe=training.recipe)
@@ -148,7 +154,7 @@ def _train(
             dataset,
             config,
             observer,
-            observer.settings(dataset, config, seed, training.channels),
+            observer.settings(dataset, config, seed, training.channels, entry.manifest.items),
             device,
             max(workers // len(seeds), 1),
         )

@@ -26,8 +26,10 @@ class Scored(NamedTuple):
         return {metric: float(np.mean(scores)) for metric, scores in self.seed_scores.items()}
 
 
-def score_file(content: bytes, task: SuiteTask, labels: NDArray, most_seeds: int) -> Scored:
-    """Score a predictions file."""
+def score_file(
+    content: bytes, task: SuiteTask, labels: NDArray, most_seeds: int, items: int | None = None
+) -> Scored:
+    """Score a predictions file that answers all `labels`: on those, or on the first `items`."""
     try:
         stored = json.loads(content)
     except (ValueError, RecursionError):
@@ -35,7 +37,7 @@ def score_file(content: bytes, task: SuiteTask, labels: NDArray, most_seeds: int
     if not (isinstance(stored, dict) and 0 < len(stored) <= most_seeds):
         raise VizbenchError(f"{PREDICTIONS} must hold a list of answers for each seed")
     rows = [_checked(row, task.labels, len(labels)) for row in stored.values()]
-    answers = [Answered.of(task.labels, labels, row) for row in rows]
+    answers = [Answered.of(task.labels, labels[:items], row[:items]) for row in rows]
     by_metric = {
         metric: np.stack([one.item_scores(metric) for one in answers])
         for metric in METRICS_BY_KIND[task.labels.kind]

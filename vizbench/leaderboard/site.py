@@ -9,6 +9,7 @@ from vizbench.core.arguments import PathLike
 from vizbench.core.errors import VizbenchError
 from vizbench.core.metrics import ERRORS, title
 from vizbench.files.tables import csv_text
+from vizbench.leaderboard import legend
 from vizbench.leaderboard.checking import board_folder, check_folder
 from vizbench.leaderboard.entries import N_SAMPLES, SAMPLES, sha256
 from vizbench.leaderboard.records import latest_rerun, records_folder
@@ -18,7 +19,7 @@ from vizbench.reporting.result_tables import cell_text
 from vizbench.store.folders import check_unedited, write_files
 from vizbench.store.sheets import label_text
 from vizbench.store.site import SiteManifest
-from vizbench.store.suite import Suite
+from vizbench.store.suite import SHORT_TRACK, Suite
 
 PAGE, CSV, JSON = "index.html", "leaderboard.csv", "leaderboard.json"
 SPACE_CARD = """---
@@ -71,6 +72,8 @@ def build_leaderboard(
             name: labels[:N_SAMPLES].tolist() for name, labels in suite.test_labels.items()
         },
         errors=ERRORS,
+        legend=legend,
+        short_track=SHORT_TRACK,
         number=cell_text,
         label_text=label_text,
         title=title,

@@ -16,6 +16,9 @@ from vizbench.store.audit_record import Audit
 from vizbench.store.suite import Suite, SuiteTask
 
 SETTINGS = ("zero-shot", "trained")
+TRACKS = ("full", "short")
+Key = tuple[str, str, str | None, str, str]
+"""A contest's board, task, technique, setting and track."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Contest:
     task: SuiteTask
     technique: str | None
     setting: str
+    track: str
     rows: list[Row]
 
 
@@ -46,6 +50,7 @@ class Contest:
 class Overall:
     board: str
     setting: str
+    track: str
     family: str
     contests: list[str]
     rows: list[dict[str, Any]]
@@ -55,24 +60,38 @@ def contests_of(
     entries: Sequence[Entry], reruns: Mapping[str, Rerun], suite: Suite
 ) -> list[Contest]:
     """`reruns` go by entry digest."""
-    groups: dict[tuple[str, str, str | None, str], list[tuple[str, Entry]]] = {}
+    groups: dict[Key, list[tuple[str, Entry]]] = {}
     for entry in entries:
         stored = entry.manifest
         technique = stored.technique if stored.board == "models" else None
-        own = (stored.board, stored.task, technique, stored.setting)
+        own = (stored.board, stored.task, technique, stored.setting, TRACKS[bool(stored.items)])
         groups.setdefault(own, []).append((stored.name, entry))
         # The reference model on official pictures is the baseline that other models meet.
         if not technique and (official := entry.task.config_with(stored.images_digest)):
-            groups.setdefault(("models", stored.task, official, "trained"), []).append(
-                (REFERENCE, entry)
-            )
+            baseline = ("models", stored.task, official, "trained", "full")
+            groups.setdefault(baseline, []).append((REFERENCE, entry))
+    _fill_short_track(groups)
     return [
-        Contest(board, task, technique, setting, _rows(board, task, groups[key], reruns))
+        Contest(board, task, technique, setting, track, _rows(key, task, groups[key], reruns))
         for board in BOARDS
+        for track in TRACKS
         for task, technique in _tables(board, list(suite.manifest.tasks.values()))
         for setting in SETTINGS
-        if (key := (board, task.name, technique, setting)) in groups
+        if (key := (board, task.name, technique, setting, track)) in groups
     ]
+
+
+def _fill_short_track(groups: dict[Key, list[tuple[str, Entry]]]) -> None:
+    """Where pictures have a short entry, their full ones stand beside it on the same items."""
+    for pictures in {key[:3] for key in groups if key[4] == "short"}:
+        for setting in SETTINGS:
+            short = groups.get((*pictures, setting, "short"), [])
+            entered = {name for name, _ in short}
+            for name, entry in groups.get((*pictures, setting, "full"), []):
+                if entry.shortened and name not in entered:
+                    short.append((name, entry.shortened))
+            if short:
+                groups[*pictures, setting, "short"] = short
 
 
 def _tables(board: str, tasks: Sequence[SuiteTask]) -> Iterator[tuple[SuiteTask, str | None]]:
@@ -81,8 +100,9 @@ def _tables(board: str, tasks: Sequence[SuiteTask]) -> Iterator[tuple[SuiteTask,
 
 
 def _rows(
-    board: str, task: SuiteTask, named: list[tuple[str, Entry]], reruns: Mapping[str, Rerun]
+    key: Key, task: SuiteTask, named: list[tuple[str, Entry]], reruns: Mapping[str, Rerun]
 ) -> list[Row]:
+    board, *_, track = key
     failed = {digest for digest, rerun in reruns.items() if not rerun.reproduced}
     if board == "visualizations":  # the reference model's failure is not the technique's
         skill = skill_metric(task.metric)
@@ -91,12 +111,14 @@ def _rows(
     ranked = [entry.items for _, entry in named if entry.digest not in failed]
     ranks = [*board_ranks(task.metric, ranked), *[None] * (len(named) - len(ranked))]
     return [
-        _row(board, name, rank, entry, reruns.get(entry.digest))
+        _row(board, track, name, rank, entry, reruns.get(entry.digest))
         for (name, entry), rank in zip(named, ranks, strict=True)
     ]
 
 
-def _row(board: str, name: str, rank: int | None, entry: Entry, rerun: Rerun | None) -> Row:
+def _row(
+    board: str, track: str, name: str, rank: int | None, entry: Entry, rerun: Rerun | None
+) -> Row:
     stored, task = entry.manifest, entry.task
     score, skill = score_interval(task.metric, Sample(entry.items)), skill_metric(task.metric)
     if rerun:
@@ -108,6 +130,8 @@ def _row(board: str, name: str, rank: int | None, entry: Entry, rerun: Rerun | N
         "task": task.name,
         "technique": stored.technique,
         "setting": stored.setting,
+        "track": track,
+        "items": entry.items.shape[1],
         "rank": rank,
         "name": name,
         "author": stored.author,
@@ -121,6 +145,7 @@ def _row(board: str, name: str, rank: int | None, entry: Entry, rerun: Rerun | N
         "seeds_not_learned": sum(not has_learned(value) for value in entry.seed_scores[skill]),
         "learned": has_learned(entry.seed_scores[skill]),
         "unreadable": entry.unreadable,
+        "unreadable_share": entry.unreadable / entry.items.size,
         "colour": stored.picture_channels == 3,
         "status": status,
         "rerun_score": rerun.score if rerun else None,
@@ -139,17 +164,17 @@ def overalls_of(contests: Sequence[Contest], suite: Suite) -> list[Overall]:
     for task in suite.manifest.tasks.values():
         families.setdefault(task.family, []).append(task)
     ranks = {
-        (c.board, c.setting, c.task.name, c.technique): {
+        (c.board, c.setting, c.track, c.task.name, c.technique): {
             row.fields["name"]: row.fields["rank"] for row in c.rows if row.fields["rank"]
         }
         for c in contests
     }
     found = []
-    for board, setting in sorted({key[:2] for key in ranks}, reverse=True):
+    for board, setting, track in sorted({key[:3] for key in ranks}, reverse=True):
         for family, tasks in families.items():
             tables = {
                 " / ".join(filter(None, (task.name, technique))): ranks.get(
-                    (board, setting, task.name, technique), {}
+                    (board, setting, track, task.name, technique), {}
                 )
                 for task, technique in _tables(board, tasks)
             }
@@ -157,7 +182,8 @@ def overalls_of(contests: Sequence[Contest], suite: Suite) -> list[Overall]:
                 entered = {c.task.name for c in contests if c.board == board}
                 tables = {name: t for name, t in tables.items() if t or name not in entered}
             if len(tasks) > 1 and any(tables.values()):
-                found.append(Overall(board, setting, family, list(tables), _overall_rows(tables)))
+                rows = _overall_rows(tables)
+                found.append(Overall(board, setting, track, family, list(tables), rows))
     return found
 
 

@@ -17,7 +17,7 @@ from vizbench.leaderboard.drafts import Draft, Drafter
 from vizbench.leaderboard.entries import LONGEST, EntryManifest, sha256
 from vizbench.store.comparison import Comparison
 from vizbench.store.privacy import check_nothing_private
-from vizbench.store.suite import Suite
+from vizbench.store.suite import SHORT_TRACK, Suite
 from vizbench.store.uploads import Upload, check_repo_id, open_pull_request
 
 
@@ -55,6 +55,7 @@ def submit(
     sources: Sequence[PathLike] = (),
     task: str | None = None,
     setting: Literal["trained", "zero-shot"] | None = None,
+    items: int | None = None,
     dataset: PathLike | None = None,
     hub: str | None = None,
     overwrite: bool = False,
@@ -62,27 +63,33 @@ def submit(
     """Make entries of a comparison on an official task, or one entry of a predictions file.
 
     Predictions need `task`, one technique, `name` and `setting`. `sources` are a technique's
-    file and those that it imports. `hub` names a board on the hub to open a pull request on.
+    file and those that it imports. `items=60` enters the short track. `hub` names a board on
+    the hub to open a pull request on.
 
     >>> submit("out/counting", techniques="my-matrix", author="A. Author").entries
     """
     for field, text in {"name": name, "author": author, "notes": notes}.items():
         if text is not None and len(text) > LONGEST[field]:
             raise VizbenchError(f"--{field} is over {LONGEST[field]} characters. Shorten it.")
+    if items not in (None, SHORT_TRACK):
+        raise VizbenchError(
+            f"The board takes all test items, or the first {SHORT_TRACK} on its short track. Give "
+            f"--items {SHORT_TRACK}, which leaves out any later ones."
+        )
     if hub:
         check_repo_id(hub)
     path, folder = Path(source), Path(board)
     techniques = as_list(techniques)
-    drafter = Drafter(Suite.open(), name and name.strip(), author, notes, dataset)
+    drafter = Drafter(Suite.open(), name and name.strip(), author, notes, dataset, setting, items)
     held = _entries_in(folder)
     if path.is_dir():
-        if task or setting:
-            raise VizbenchError("--task, --zero-shot and --trained go with predictions. Drop them.")
+        if task:
+            raise VizbenchError("--task goes with predictions. Drop it.")
         drafts = list(drafter.from_comparison(Comparison.open(path), techniques, sources))
     elif not path.is_file():
         raise VizbenchError(f"There is no comparison or predictions file {path}.")
     elif task and len(techniques) == 1 and drafter.name and setting in ("trained", "zero-shot"):
-        drafts = [drafter.from_predictions(path, task, techniques[0], setting)]
+        drafts = [drafter.from_predictions(path, task, techniques[0])]
     else:
         raise VizbenchError(
             "Predictions need --task TASK, one -t TECHNIQUE, --name MODEL, and either "

@@ -19,6 +19,8 @@ from vizbench.store.manifests import Manifest
 from vizbench.store.run import ModelChoice, Recipe
 
 OFFICIAL = "official:"
+SHORT_TRACK = 60
+"""How many of each task's first test items make the Models board's short track."""
 PACKAGED = Path(__file__).with_name("official")
 
 

@@ -4,12 +4,22 @@ from collections.abc import Sequence
 
 from vizbench.store.dataset import Dataset
 from vizbench.store.manifests import differences
-from vizbench.store.run import RunSettings
-from vizbench.store.suite import OFFICIAL, Suite, SuiteTask
+from vizbench.store.run import ModelChoice, RunSettings
+from vizbench.store.suite import OFFICIAL, SHORT_TRACK, Suite, SuiteTask
 
 
-def seed_fault(task: SuiteTask, seeds: Sequence[int]) -> str | None:
-    if set(task.seeds) <= set(seeds):
+def is_language_model(model: ModelChoice) -> bool:
+    """Only those are named KIND:NAME. They see no examples, and answer once."""
+    return ":" in model.name and model.origin in ("built-in", "package")
+
+
+def seeds_for(task: SuiteTask, model: ModelChoice | None) -> list[int]:
+    """Those that an entry holds. Without a model, its answers were made outside vizbench."""
+    return task.seeds if model and not is_language_model(model) else task.seeds[:1]
+
+
+def seed_fault(task: SuiteTask, model: ModelChoice, seeds: Sequence[int]) -> str | None:
+    if set(seeds_for(task, model)) <= set(seeds):
         return None
     return f"the suite needs the seeds {', '.join(map(str, task.seeds))}: --seeds {len(task.seeds)}"
 
@@ -36,14 +46,15 @@ def board_for(
     """The board that these runs can enter; or None, and the reason."""
     if run.instances_digest != task.instances_digest:
         return None, f"the instances are not those of {OFFICIAL}{task.name}"
-    if run.items:
-        return None, "the suite needs all test items; drop --items"
+    if run.items and run.items < SHORT_TRACK:
+        return None, f"the short track needs --items {SHORT_TRACK}, or more"
     if run.model.origin not in ("built-in", "package"):
         return None, "others cannot run your own observer; submit its predictions.parquet instead"
-    if fault := seed_fault(task, seeds):
+    if fault := seed_fault(task, run.model, seeds):
         return None, fault
     if not (fault := reference_fault(task, run, picture_channels)):
-        return "visualizations", None
+        whole = "the Visualizations board needs all test items; drop --items"
+        return (None, whole) if run.items else ("visualizations", None)
     other_model = (run.model, run.recipe) != (task.model, task.recipe)
     return (
         ("models", None) if other_model and task.config_with(run.images_digest) else (None, fault)
@@ -55,6 +66,7 @@ def submission_notice(dataset: Dataset, runs: Sequence[tuple[str, RunSettings]])
     name = dataset.manifest.task.name
     if not (task := Suite.open().manifest.tasks.get(name)):
         return [f"This cannot be submitted to the leaderboard: {name} is not an official task."]
+    track = "'s short track" if runs and runs[0][1].items else ""
     channels = {dataset.digests[c]: n for c, n in dataset.manifest.channels.items()}
     outcomes: dict[tuple[str | None, str | None], list[str]] = {}
     groups: dict[str, list[RunSettings]] = {}
@@ -67,7 +79,7 @@ def submission_notice(dataset: Dataset, runs: Sequence[tuple[str, RunSettings]])
     return [
         f"{'This' if len(outcomes) == 1 else ', '.join(labels)} "
         + (
-            f"can be submitted to the {board.capitalize()} board."
+            f"can be submitted to the {board.capitalize()} board{track}."
             if board
             else f"cannot be submitted to the leaderboard: {fault}."
         )

@@ -19,6 +19,24 @@ function filter() {
   }
 }
 
+// The filter is kept after the # of the address, so that a link or a reload shows the same rows.
+function readAddress() {
+  const { board, task, text, reproduced } = filters.elements;
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  for (const select of [board, task]) {
+    select.value = wanted.get(select.name);
+    if (select.selectedIndex < 0) select.selectedIndex = 0;
+  }
+  text.value = wanted.get("text") ?? "";
+  reproduced.checked = wanted.has("reproduced");
+  filter();
+}
+
+function writeAddress() {
+  const chosen = [...new FormData(filters)].filter(([, value]) => value !== "");
+  history.replaceState(null, "", `#${new URLSearchParams(chosen)}`);
+}
+
 function sortBy(heading) {
   const table = heading.closest("table");
   const sign = heading.ariaSort === "ascending" ? -1 : 1;
@@ -50,8 +68,11 @@ function fitDetails() {
 }
 
 filters.addEventListener("input", filter);
+filters.addEventListener("input", writeAddress);
 filters.addEventListener("submit", (event) => event.preventDefault());
-addEventListener("pageshow", filter); // going back restores the form's values
+addEventListener("hashchange", readAddress);
+addEventListener("pageshow", readAddress); // going back restores the form's own values
+readAddress();
 addEventListener("resize", fitDetails);
 document.addEventListener("click", ({ target }) => {
   if (target.matches("th button")) sortBy(target.parentElement);
