@@ -4,7 +4,9 @@ import torch
 from PIL import Image, ImageColor, ImageDraw
 
 from vizbench.models.early_vision import Glimpse, Retina
+from vizbench.models.early_vision.chance import Chance
 from vizbench.models.early_vision.colour import contrast
+from vizbench.models.early_vision.optics import in_view
 from vizbench.models.early_vision.retina import MAPS, STRIDE
 
 NODES = [(20, 20), (100, 24), (64, 64), (24, 104), (104, 100), (64, 12), (12, 64), (116, 64)]
@@ -25,7 +27,10 @@ def drawn(paper="white", ink="black", highlight="red", extra=lambda pen: None, s
 
 
 def maps_of(image):
-    return dict(zip(MAPS, Retina()(image)[0].float().split(list(MAPS.values())), strict=True))
+    torch.manual_seed(0)
+    return dict(
+        zip(MAPS, Retina(framed=True)(image)[0].float().split(list(MAPS.values())), strict=True)
+    )
 
 
 def at(maps, node):
@@ -40,7 +45,7 @@ def at(maps, node):
 def test_contrast_is_cielab_against_the_paper(colour, lab):
     image = torch.ones(1, 3, 4, 4)
     image[0, :, 0, 0] = torch.tensor(ImageColor.getrgb(colour)) / 255
-    seen = 100 * contrast(image)[0, :, 0, 0]
+    seen = 100 * contrast(image, torch.zeros(1, 3, 2))[0, :, 0, 0]
     assert seen.tolist() == pytest.approx([100 - lab[0], *lab[1:]], abs=2.5)
 
 
@@ -77,19 +82,37 @@ def test_one_percent_of_contrast_is_not_seen_on_the_paper_or_on_a_mark(box, fill
 
 
 def test_a_look_repeats_in_use_whatever_the_batch_and_is_new_in_training():
-    maps = Retina()(torch.cat([drawn(), drawn(highlight="blue")]))
-    glimpse = Glimpse(framed=False).eval()
-    assert torch.allclose(glimpse(maps)[1], glimpse(maps[1:])[0], atol=1e-4)
-    assert not torch.allclose(glimpse.train()(maps), glimpse(maps), atol=0.1)
+    images = torch.cat([drawn(), drawn(highlight="blue")])
+    look = torch.nn.Sequential(Retina(), Glimpse(framed=False)).eval()
+    assert (look(images)[1] - look(images[1:])[0]).abs().mean() < 1e-3
+    assert (look.train()(images) - look(images)).abs().mean() > 0.03
 
 
 def test_no_ruler_tells_a_length_to_one_percent():
     torch.manual_seed(0)
     bar = torch.zeros(1, 1, 64, 128)
     bar[..., 24:40, 24:104] = -1
-    ink = Glimpse(framed=False)(Retina()(bar).expand(60, -1, -1, -1))[:, 0, 7:9].mean(1)
+    ink = Glimpse(framed=False)(Retina()(bar.expand(40, -1, -1, -1)))[:, 0, 7:9].mean(1)
     lengths = (ink / ink[:, 12:20].mean(1, keepdim=True)).sum(1)
     assert 0.025 < lengths.std() / lengths.mean() < 0.1
+
+
+def test_the_retina_tells_neither_where_an_edge_falls_among_its_cells_nor_its_smoothing():
+    torch.manual_seed(0)
+    bar = torch.zeros(100, 1, 32, 128)
+    bar[..., 8:24, 20:100], bar[..., 8:24, 100] = -1, -0.4
+    seen = in_view(bar, STRIDE, False, Chance(0, 16)(torch.zeros(100, dtype=torch.long)))[:, 0, 16]
+    assert set(seen.round(decimals=4).unique().tolist()) == {-1, 0}
+    ends = (seen.abs() * torch.arange(128)).amax(1).long()
+    assert (ends % STRIDE).bincount(minlength=STRIDE).min() > 12
+
+
+def test_shrinking_loses_no_thin_line():
+    torch.manual_seed(0)
+    stripes = torch.zeros(20, 1, 32, 128)
+    stripes[..., 8:120:4] = -1
+    seen = in_view(stripes, STRIDE, False, Chance(0, 16)(torch.zeros(20, dtype=torch.long)))
+    assert (seen[:, 0, 16].sum(1) == -28).all()
 
 
 @pytest.mark.parametrize("size", [(32, 32), (130, 45), (700, 400)])

@@ -107,7 +107,7 @@ class Scrutiny(nn.Module):
             layers.append(WholeAnswer(widths[-1], hidden, num_classes))
         else:
             layers += [nn.AdaptiveAvgPool2d(1), nn.Flatten()]
-        self.fixed, self.trained = Retina(), nn.Sequential(*layers)
+        self.fixed, self.trained = Retina(framed=per_cell), nn.Sequential(*layers)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.trained(self.fixed(images))

@@ -114,12 +114,14 @@ class FixedPartFeed(Feed):
         return batches
 
 
-def training_feed(pngs: Sequence[bytes], network: Network, device: torch.device) -> Feed:
-    """What the network's `trained_part` takes."""
+def training_feed(
+    pngs: Sequence[bytes], network: Network, device: torch.device, held_out: bool
+) -> Feed:
+    """What the network's `trained_part` takes, for pictures to learn from or held-out ones."""
     feed = Feed(pngs, network, device)
     if not network.has_fixed_part:
         return feed
-    return FixedPartFeed(feed, network.module.get_submodule("fixed"))
+    return FixedPartFeed(feed, network.module.get_submodule("fixed").to(device).train(not held_out))
 
 
 def in_batches(rows: NDArray, size: int) -> list[NDArray]:

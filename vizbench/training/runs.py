@@ -74,7 +74,10 @@ class Training:
         answers, target = network.answers, torch.device(hardware.device)
         pngs = {split: self.pngs(split) for split in labels}
         pngs["train"] += pngs.pop(PRACTICE, [])
-        feeds = {split: training_feed(pngs.pop(split), network, target) for split in list(pngs)}
+        feeds = {
+            split: training_feed(pngs.pop(split), network, target, held_out=split != "train")
+            for split in list(pngs)
+        }
         fitting = Fitting(network, recipe, settings.seed, task, hardware, feeds, labels, checkpoint)
         record, tested = fitting.run(report_share)
         # Without these two nothing loads the folder, so a kill from here on leaves no mixture.

@@ -1,7 +1,7 @@
 """What `scrutiny` is born with: vision that no task or technique changes.
 
-`Retina` turns a picture into maps once. `Glimpse` gives the network a new, imperfect look at those
-maps every time.
+`Retina` turns a picture into maps once. `Glimpse` gives the network a new look at those maps every
+time. Both err a little, as eyes do.
 """
 
 from vizbench.models.early_vision.glimpse import Glimpse

@@ -31,7 +31,7 @@ def fixations(salience: Tensor, contrast: Tensor, count: int) -> Tensor:
     """The (x, y) of the most salient marks, in cells. The eyes do not return to a place."""
     height, width = salience.shape[1:]
     ys, xs = (torch.arange(n, device=salience.device) + 0.5 for n in (height, width))
-    pull, places = spread(salience, (1, 1, 2, 2)), []
+    pull, places = spread(salience**2, (1, 1, 2, 2)), []
     for _ in range(count):
         peak = pull.flatten(1).argmax(1)
         colour = contrast.flatten(2).take_along_dim(peak[:, None, None], 2)[..., None]

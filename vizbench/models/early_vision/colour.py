@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from vizbench.models.early_vision.filters import counts
+from vizbench.models.early_vision.filters import between_points, counts
 
 RGB_TO_XYZ = ((0.4124, 0.3576, 0.1805), (0.2126, 0.7152, 0.0722), (0.0193, 0.1192, 0.9505))
 ROOTS_TO_LAB = ((0.0, 116.0, 0.0), (500.0, -500.0, 0.0), (0.0, 200.0, -200.0))
@@ -16,11 +16,16 @@ MID_GREY = 66
 """On the first axis here, which is L* + 16."""
 
 
-def contrast(images: Tensor) -> Tensor:
+def contrast(images: Tensor, misjudged: Tensor) -> Tensor:
     """CIELAB less the background's, in hundreds; for grey pictures, lightness alone.
 
     Lightness counts away from the background, so that ink is positive on light and dark paper.
     A shade that is too near a commoner one to be told from it is seen as that one.
+
+    Args:
+        images: sRGB or grey, from 0 to 1.
+        misjudged: For each picture and axis, errors in hundreds at even steps along the axis.
+            Every patch of one colour shares its error, so no area averages it away.
     """
     steps = _lab(images).mul_(STEPS_PER_UNIT).add_(STEPS / 2 + 0.5).clamp_(0, STEPS - 1).long()
     frequency = counts(steps, images.new_ones(()).expand(steps.shape), STEPS)
@@ -28,6 +33,9 @@ def contrast(images: Tensor) -> Tensor:
     commonest_near = nn.functional.max_pool1d(frequency, 2 * reach + 1, 1, reach, 1, False, True)[1]
     background = frequency.argmax(2, keepdim=True)
     seen = (commonest_near - background) / (100 * STEPS_PER_UNIT)
+    seen += between_points(misjudged, STEPS).gather(2, commonest_near) * (5 * seen.abs()).clamp(
+        max=1
+    )
     seen[:, 0] *= torch.where(background[:, 0] > STEPS / 2 + MID_GREY * STEPS_PER_UNIT, -1, 1)
     return seen.gather(2, steps).view(images.shape)
 

@@ -33,3 +33,15 @@ def spread(values: Tensor, dimensions: Sequence[int]) -> Tensor:
 def counts(bins: Tensor, weights: Tensor, n_bins: int) -> Tensor:
     """A histogram along the last dimension."""
     return weights.new_zeros(*bins.shape[:-1], n_bins).scatter_add_(-1, bins, weights)
+
+
+def between_points(points: Tensor, *lengths: int) -> Tensor:
+    """Linear interpolation of the last one or two dimensions, to these lengths."""
+
+    def blends(n_points: int, length: int) -> Tensor:
+        places = torch.linspace(0, n_points - 1, length, device=points.device)
+        return (1 - (places[:, None] - torch.arange(n_points, device=points.device)).abs()).relu()
+
+    if len(lengths) == 2:
+        points = blends(points.shape[-2], lengths[0]) @ points
+    return points @ blends(points.shape[-1], lengths[-1]).T

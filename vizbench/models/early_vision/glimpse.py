@@ -1,23 +1,20 @@
 """One look at the retina's maps: a little out of place, a little off in colour, and noisy."""
 
-import math
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vizbench.models.early_vision.filters import halved
-from vizbench.models.early_vision.retina import FINGERPRINT_BYTES, GREY, MAPS
+from vizbench.models.early_vision.chance import Chance, Draws
+from vizbench.models.early_vision.filters import between_points, halved
+from vizbench.models.early_vision.retina import GREY, MAPS, checksums_in
 
-ZOOM, SHIFT, WARP = 0.04, 0.01, 0.006
+ZOOM, SHIFT, WARP = 0.02, 0.008, 0.006
 """Standard deviations, as shares of the picture's size. They leave no ruler to measure with."""
 WARP_POINTS = 5
 COLOUR_NOISE, COLOUR_POINTS = 0.03, 12
-"""In hundreds of ΔE, once for the whole picture and once for each region."""
+"""In hundreds of ΔE, drawn at so many points across the picture and down it."""
 CELL_NOISE = 0.05
 TONES = 4
 COMMONNESS_FLOOR = 0.03
-NOISE_STARTS, NOISE_LENGTH = 2**20, 2**19
 CHANNELS = 4 + 4 + TONES + 5 + 1 + 2 * MAPS["nearness"] + MAPS["traces"]
 
 
@@ -28,22 +25,18 @@ class Glimpse(nn.Module):
         framed: Whether to keep the picture's frame in place, as an answer that names a cell needs.
     """
 
-    noise: Tensor
     frame: Tensor
 
     def __init__(self, framed: bool) -> None:
         super().__init__()
-        self.framed = framed
-        # Drawing noise anew would take longer than the whole rest of this.
-        noise = np.random.RandomState(0).standard_normal(NOISE_STARTS + NOISE_LENGTH)
-        self.register_buffer("noise", torch.from_numpy(noise).float(), persistent=False)
+        self.framed, self.chance = framed, Chance(seed=0, length=2**19)
         across = torch.linspace(-1, 1, WARP_POINTS)
         frame = torch.stack(torch.meshgrid(across, across, indexing="xy"))
         self.register_buffer("frame", frame, persistent=False)
 
     @torch.no_grad()
     def forward(self, maps: Tensor) -> Tensor:
-        chance = _Chance(self.noise, self._starts(maps[:, -1]))
+        chance = self.chance(checksums_in(maps))
         with torch.autocast(maps.device.type, enabled=False):
             ink, others = self._displaced(maps[:, :-1].float().div_(255), chance)
             sizes = [MAPS[name] for name in list(MAPS)[1:-1]]
@@ -57,35 +50,16 @@ class Glimpse(nn.Module):
                 slot.addcmul_(part, gain)
         return seen.contiguous(memory_format=torch.channels_last)
 
-    def _starts(self, fingerprints: Tensor) -> Tensor:
-        if self.training:
-            return torch.randint(NOISE_STARTS, (len(fingerprints),), device=fingerprints.device)
-        shifts = 8 * torch.arange(FINGERPRINT_BYTES, device=fingerprints.device)
-        return (fingerprints[:, 0, :FINGERPRINT_BYTES].long() << shifts).sum(1) % NOISE_STARTS
-
-    def _displaced(self, maps: Tensor, chance: "_Chance") -> tuple[Tensor, Tensor]:
+    def _displaced(self, maps: Tensor, chance: Draws) -> tuple[Tensor, Tensor]:
         """The ink at its own, finer size, and the other maps."""
         places = self.frame + 2 * WARP * chance.normal(2, WARP_POINTS, WARP_POINTS)
         if not self.framed:
             zoom, shift = chance.normal(3, 1, 1).clamp_(-2, 2).split([1, 2], 1)
-            places = places * (1 + ZOOM * (2 + zoom)) + 2 * SHIFT * shift
+            places = places * (1 + ZOOM * (0.5 + zoom)) + 2 * SHIFT * shift
         ink = nn.functional.pixel_shuffle(maps[:, : MAPS["ink"]], 2)
         others = maps[:, MAPS["ink"] :]
         others[:, : MAPS["colour"]].sub_(GREY).mul_(2)
         return _sampled(ink, places), _sampled(others, places)
-
-
-class _Chance:
-    """Successive stretches of the stored noise, from a start for each picture."""
-
-    def __init__(self, noise: Tensor, starts: Tensor) -> None:
-        self.noise, self.starts = noise, starts
-
-    def normal(self, *shape: int) -> Tensor:
-        length = math.prod(shape)
-        drawn = self.noise.unfold(0, length, 1).index_select(0, self.starts)
-        self.starts = self.starts + length
-        return drawn.view(-1, *shape)
 
 
 def _pop_out(maps: Tensor) -> Tensor:
@@ -93,28 +67,17 @@ def _pop_out(maps: Tensor) -> Tensor:
     return 0.5 / (COMMONNESS_FLOOR + maps.mean((2, 3), keepdim=True).sqrt())
 
 
-def _smooth(points: Tensor, like: Tensor) -> Tensor:
-    """Values between the points, at the size of `like`."""
-
-    def blends(n_points: int, length: int) -> Tensor:
-        places = torch.linspace(0, n_points - 1, length, device=like.device)
-        return (1 - (places[:, None] - torch.arange(n_points, device=like.device)).abs()).relu()
-
-    rows, columns = map(blends, points.shape[2:], like.shape[2:])
-    return rows @ points @ columns.T
-
-
 def _sampled(maps: Tensor, places: Tensor) -> Tensor:
-    grid = _smooth(places, maps).permute(0, 2, 3, 1)
+    grid = between_points(places, *maps.shape[2:]).permute(0, 2, 3, 1)
     return nn.functional.grid_sample(maps, grid, align_corners=True)
 
 
 def _features(
-    ink: Tensor, colour: Tensor, solid: Tensor, solid_tone: Tensor, chance: _Chance
+    ink: Tensor, colour: Tensor, solid: Tensor, solid_tone: Tensor, chance: Draws
 ) -> list[Tensor]:
     """Ink, its edges at four angles, bands of tone, and the five directions that ink is not."""
-    regions = chance.normal(3, COLOUR_POINTS, COLOUR_POINTS) + chance.normal(3, 1, 1)
-    error = _smooth(regions * COLOUR_NOISE, colour)
+    regions = chance.normal(3, COLOUR_POINTS, COLOUR_POINTS)
+    error = between_points(regions * COLOUR_NOISE, *colour.shape[2:])
     colour = colour.addcmul(error, (halved(ink) * 8).clamp_(max=1))
     tone = solid_tone / (solid + 1e-3) + error[:, :1]
     centres = torch.arange(1, TONES + 1, device=ink.device)[:, None, None]

@@ -21,34 +21,35 @@ ENOUGH_INK, GAP_COST, MARK_COST = 0.75, 1.0, 0.5
 FREE_RINGS = 2
 
 
-def traces(fine_ink: Tensor, ink: Tensor, solid: Tensor, offsets: Tensor, at: Tensor) -> Tensor:
+def traces(
+    fine_ink: Tensor, ink: Tensor, solid: Tensor, at: Tensor, distances: Tensor, angles: Tensor
+) -> Tensor:
     """From 0 to 1: how surely a straight line, and a curved one, joins each cell to each fixation.
 
     Args:
         fine_ink: Contrast at each pixel.
         ink: Contrast at each cell of 2 × 2 pixels.
         solid: How far each cell lies within a mark.
-        offsets: Each cell's x and y from each fixation: pictures × fixations × 2 × rows × columns.
         at: The fixations.
+        distances: Of each cell from each fixation: pictures × fixations × rows × columns.
+        angles: Likewise, clockwise from straight up, which is −π/2.
 
     Returns:
         Pictures × fixations × 2 × rows × columns.
     """
     radii = FOVEA * (torch.arange(1, RINGS + 1, device=at.device) / RINGS_PER_GROWTH).expm1()
     costs = _summed_outwards(_step_costs(fine_ink, ink, solid, at, radii), radii)
-    x, y = offsets.flatten(0, 1).unbind(1)
-    ring = ((x * x + y * y).sqrt_() / FOVEA + 1).log_() * RINGS_PER_GROWTH - 1
-    polar = torch.stack([torch.atan2(y, x) / math.pi, ring * (2 / (RINGS - 1)) - 1], 1).permute(
-        0, 2, 3, 1
-    )
+    rings = (distances / FOVEA).add_(1).log_().mul_(RINGS_PER_GROWTH).sub_(1)
+    from_middle = [(angles / math.pi).sub_(0.5), rings.mul_(2 / (RINGS - 1)).sub_(1)]
+    polar = torch.stack(from_middle, 2).flatten(0, 1).permute(0, 2, 3, 1)
     sure = costs.clamp_(max=20).neg_().exp_()
     sure = torch.cat([sure, sure[..., :1]], -1)  # closes the circle
     found = nn.functional.grid_sample(sure, polar, padding_mode="border", align_corners=True)
-    return found.view(offsets.shape)
+    return found.unflatten(0, at.shape[:2])
 
 
 def _step_costs(fine_ink: Tensor, ink: Tensor, solid: Tensor, at: Tensor, radii: Tensor) -> Tensor:
-    angles = torch.arange(SPOKES, device=at.device) * (2 * math.pi / SPOKES) - math.pi
+    angles = torch.arange(SPOKES, device=at.device) * (2 * math.pi / SPOKES) - math.pi / 2
     web = radii[:, None, None] * torch.stack([angles.cos(), angles.sin()], 1)
     scale = 2 / at.new_tensor(ink.shape[:0:-1])
     places = ((at * scale - 1)[:, :, None, None] + web * scale).flatten(1, 2)
