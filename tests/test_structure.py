@@ -21,7 +21,7 @@ LAYERS = [
     ["analysis"],
     ["reporting", "web"],
     ["pipeline"],
-    ["cluster_maps"],
+    ["cluster_maps", "experiments"],
     ["evaluate_metrics", "leaderboard", "reproduction", "sets", "study", "tracks"],
     ["cli"],
 ]

@@ -22,6 +22,10 @@ _HOMES = {
     "layout": "graphs.layouts",
     "order": "graphs.orderings",
     "bridge_cluster_graph": "graphs.stretching",
+    "Study": "experiments.studies",
+    "Experiment": "experiments.studies",
+    "Condition": "experiments.studies",
+    "agreement": "experiments.verb",
     "audit": "pipeline.audit",
     "catalogue": "pipeline.catalogue",
     "clusters": "cluster_maps.verb",
@@ -58,6 +62,10 @@ if TYPE_CHECKING:
     from vizbench.core.task import Task as Task
     from vizbench.core.technique import technique as technique
     from vizbench.evaluate_metrics import metric_path as metric_path
+    from vizbench.experiments.studies import Condition as Condition
+    from vizbench.experiments.studies import Experiment as Experiment
+    from vizbench.experiments.studies import Study as Study
+    from vizbench.experiments.verb import agreement as agreement
     from vizbench.graphs.files import read_graph as read_graph
     from vizbench.graphs.layouts import layout as layout
     from vizbench.graphs.orderings import order as order

@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 import vizbench
-from vizbench.cli import clusters, datasets, hub, leaderboard, output, runs, sets, study, tracks
+from vizbench.cli import (
+    agreement,
+    clusters,
+    datasets,
+    hub,
+    leaderboard,
+    output,
+    runs,
+    sets,
+    study,
+    tracks,
+)
 from vizbench.core.errors import VizbenchError
 from vizbench.execution.garbage import collect_rarely
 from vizbench.execution.watching import slow_steps_noted
@@ -32,6 +43,7 @@ for command in (
     runs.compare,
     runs.report,
     runs.reproduce,
+    agreement.agreement,
     clusters.clusters,
     hub.publish,
     leaderboard.submit,

@@ -1,0 +1,1 @@
+"""A file for each study, which holds only its means, standard errors and counts."""
