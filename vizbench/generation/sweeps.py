@@ -63,8 +63,8 @@ def _axes(sweep: SweepLike) -> dict[str, list[str]]:
     else:
         axes = {}
         for text in as_list(sweep):
-            name, _, values = text.partition("=")
-            axes.setdefault(name.strip().replace("-", "_"), []).extend(values.split(","))
+            name, _, listed = text.partition("=")
+            axes.setdefault(name.strip().replace("-", "_"), []).extend(listed.split(","))
     axes = {name: [*dict.fromkeys(filter(None, map(str.strip, v)))] for name, v in axes.items()}
     for name, values in axes.items():
         if len(values) < 2:

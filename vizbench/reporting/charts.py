@@ -68,7 +68,10 @@ def coloured(field: str, colours: dict[str, str]) -> Spec:
 
 
 def by_model(results: Results, channel: str) -> Spec:
-    keys = {"strokeDash": {"legend": DASH_LEGEND}, "shape": {"legend": SHAPE_LEGEND}}
+    keys: dict[str, Spec] = {
+        "strokeDash": {"legend": DASH_LEGEND},
+        "shape": {"legend": SHAPE_LEGEND},
+    }
     encoding = {"field": "model", "type": "nominal", "sort": None} | keys.get(channel, {})
     return {channel: encoding} if len(results.models) > 1 else {}
 

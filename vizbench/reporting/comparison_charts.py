@@ -111,7 +111,7 @@ def sweeps(results: Results, findings: Findings) -> list[Chart]:
     settings, found = findings.conclusion.sweep, []
     standings = {row["technique"]: row for row in findings.ranking}
     for option in dict.fromkeys(name for setting in settings for name in setting.values):
-        rows = [
+        rows: Rows = [
             {
                 **standings[setting.technique],
                 "value": setting.values[option],

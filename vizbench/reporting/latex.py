@@ -80,7 +80,7 @@ def latex_table(
         if len(blocks[-1]) > len(keys) and _width([*blocks[-1], *part]) > PAGE_WIDTH:
             blocks.append(list(keys))
         blocks[-1] += part
-    tables = []
+    tables: list[str] = []
     for block in blocks:
         for rows in _pages(block):
             opening = rf"\caption{{{latex_text(caption)}}}\label{{{label}}}"
