@@ -68,7 +68,8 @@ def is_bare(sentence: str, labels: Labels) -> bool:
 
 
 def _numbers(sentence: str, labels: Labels) -> list[float]:
-    plain, percentages = [], []
+    plain: list[float] = []
+    percentages: list[float] = []
     for found in NUMBER.finditer(sentence):
         before, after = sentence[max(found.start() - 30, 0) : found.start()], found.end()
         if DENIED.search(before) or NAMING.search(before) or NO_COUNT.match(sentence, after):

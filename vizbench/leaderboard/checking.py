@@ -290,7 +290,8 @@ def _check_samples(content: bytes, manifest: EntryManifest, task: SuiteTask, cou
 
 
 def _check_scores(manifest: EntryManifest, task: SuiteTask, scored: Scored) -> None:
-    seeds = [str(seed) for seed in seeds_for(task, manifest.training and manifest.training.model)]
+    model = manifest.training.model if manifest.training else None
+    seeds = [str(seed) for seed in seeds_for(task, model)]
     if scored.seeds != seeds:
         raise VizbenchError(
             f"it has the seeds {first_few(scored.seeds)}, and needs {first_few(seeds)}"
