@@ -42,7 +42,8 @@ NO_COUNT = re.compile(
 SCALED = re.compile(r" (hundred|thousand|million|dozen|and a half|thirds?|quarters?|half)\b", re.I)
 TO_PERCENTAGE = re.compile(r"( ?[-,/] ?| (to|or|and) )[\w.-]{1,20} ?(%|per ?cent)", re.IGNORECASE)
 """After a number: the 40 of "40 to 50%" is a percentage too."""
-THERE_IS = re.compile(r"\bthere(?: is|'s| are)(?P<no> no| not an?|n't an?)?(?: an?)? (\w+)", re.I)
+ASKED_FOR = re.compile(r"\b(?:(?P<whether>is there an?|are there any)|how many) (\w+?)s?\b", re.I)
+THERE_IS = r"(?:there(?: is|'s| are) ?|(?=no ))(?P<no>no|not an?|n't an?)?(?:an?)?(?: direct)? "
 OPPOSITES = [
     ("more", "fewer|less"),
     ("larger|bigger|greater|higher|taller|longer", "smaller|lower|shorter"),
@@ -50,9 +51,10 @@ OPPOSITES = [
 AS_ORDINARY_WORD = {
     "no": re.compile(r" (?!(or|and|because|since|there|they|it|the)\b)\w", re.IGNORECASE),
     "a": re.compile(r" (?!(or|and|is|has|was|because|since|seems|looks|appears)\b)[a-z]"),
+    "first": re.compile(r", (I|let|we)\b"),
     "i": re.compile(r"'| (?!(or|and|is|has|because|since)\b)[a-z]"),
 }
-"""What follows a class's name where it is none: "no idea", "A bar is", "I think"."""
+"""What follows a class's name where it is none: "no idea", "A bar is", "First, let us"."""
 
 
 def candidates_in(sentence: str, labels: Labels, question: str) -> set[Label]:
@@ -65,6 +67,16 @@ def is_bare(sentence: str, labels: Labels) -> bool:
     """Whether it is a candidate and nothing else."""
     pattern = _class_pattern(labels) if labels.kind == "nominal" else NUMBER
     return bool(pattern.fullmatch(sentence.strip(" .!\"'()~≈")))
+
+
+def restates(sentence: str, question: str) -> bool:
+    """As "There are 37 nodes." does for "How many nodes ...?", and "The top has 9 nodes." not."""
+    asked = ASKED_FOR.search(question)
+    opening = r"(there (are|is)|I count|the (graph|picture|image|chart) (has|shows|contains))"
+    ending = r"( in the (graph|picture|image|chart))?\W*"
+    return bool(
+        asked and re.fullmatch(rf"{opening} [\w ,-]+ {asked[2]}s?{ending}", sentence, re.IGNORECASE)
+    )
 
 
 def _numbers(sentence: str, labels: Labels) -> list[float]:
@@ -143,11 +155,11 @@ def _turns_round(clause: str, question: str) -> bool:
 
 def _existence(sentence: str, labels: Labels, question: str) -> Iterator[Label]:
     """Saying "There is no edge" answers both "Is there an edge?" and "How many edges?"."""
-    asked = re.search(r"\b(?:(is there an?|are there any)|how many) (\w+?)s?\b", question, re.I)
-    said = THERE_IS.match(sentence.strip())
-    if not (asked and said and said[2].lower().removesuffix("s") == asked[2].lower()):
+    asked = ASKED_FOR.search(question)
+    said = asked and re.match(rf"{THERE_IS}{asked[2]}s?\b", sentence.strip(), re.IGNORECASE)
+    if not (asked and said):
         return
-    if asked[1]:
+    if asked["whether"]:
         wanted = "no" if said["no"] else "yes"
         yield from (name for name in labels.values if str(name).lower() == wanted)
     elif said["no"] and labels.kind == "whole":
