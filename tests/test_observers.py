@@ -242,7 +242,7 @@ def test_the_penalty_is_the_one_that_scikit_learn_finds_by_leaving_one_out():
         KernelRidge(kernel="precomputed"), grid, cv=LeaveOneOut(), scoring="neg_mean_squared_error"
     )
     expected = search.fit(kernel, targets).best_estimator_.dual_coef_
-    assert readout.ridge_weights(kernel, targets) == pytest.approx(expected)
+    assert readout.ridge_fit(kernel, targets)[1] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -252,7 +252,9 @@ def test_a_participant_answers_in_the_tasks_labels(labels):
     rng, values = np.random.default_rng(0), np.tile([2, 4, 6], 30)
     features = (np.eye(7)[values] + rng.normal(0, 0.02, (90, 7))).astype(np.float32)
     known = values.astype(str) if labels.kind == "nominal" else values
-    said = readout.participant_answers(features[:60], known[:60], features[60:], labels, 0.05, rng)
+    useless = rng.normal(size=(90, 7))
+    kernels = [readout.similarities(cue[:60], cue[60:]) for cue in (useless, features, useless)]
+    said = readout.participant_answers(kernels, np.arange(60), known[:60], labels, 0.01, rng)
     assert said.astype(float) == pytest.approx(values[60:], abs=0.3 * (labels.kind == "real"))
 
 
@@ -260,6 +262,6 @@ def test_a_participant_finds_the_odd_cell_in_places_never_practised():
     rng = np.random.default_rng(0)
     cells = (rng.normal(size=(60, 1, 30)) + rng.normal(0, 0.1, (60, 64, 30))).astype(np.float32)
     cells[np.arange(60), np.arange(60)] = rng.normal(size=(60, 30))
-    practice, test, noise = readout.cell_components(cells[:30], cells[30:], 0.05)
-    said = readout.cell_answers(practice, np.arange(30), test, noise, rng)
+    practice, test = readout.cell_cues(cells[:30], cells[30:])
+    said = readout.cell_answers(practice, np.arange(30), test, 0.1, rng)
     assert said.tolist() == list(range(30, 60))

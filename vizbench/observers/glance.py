@@ -11,14 +11,14 @@ from threadpoolctl import threadpool_limits
 from vizbench.core.errors import VizbenchError
 from vizbench.core.observer import Trials, observer
 from vizbench.core.specs import Options
-from vizbench.observers.readout import cell_answers, cell_components, participant_answers
+from vizbench.observers.readout import cell_answers, cell_cues, participant_answers, similarities
 
 BACKBONE = "resnet18.a1_in1k"
 PRACTICE, ITEMS = 250, 200
 SHARE_PRACTISED = 2 / 3
 """Of the practice pictures. Each participant gets others."""
-NOISE = 0.05
-"""In the features' own units, in which two pictures of one chart lie about 0.6 apart."""
+NOISE = 0.1
+"""Of each judgment, as a share of the standard deviation of the right answers."""
 WEIGHTS = "model.safetensors"
 
 
@@ -55,11 +55,12 @@ def _fetch(options: Options) -> None:
     seeds=24,
     practice=PRACTICE,
     items=ITEMS,
-    version=1,
+    version=2,
     description=(
         "Each seed is a simulated participant, who sees frozen features of a pretrained network "
-        "after a small random zoom and shift, with internal noise, and reads them out by kernel "
-        f"ridge regression on two thirds of up to {PRACTICE} practice pictures."
+        "after a small random zoom and shift. On two thirds of up to "
+        f"{PRACTICE} practice pictures, they choose one of four summaries of the features and "
+        "learn to read it out by kernel ridge regression. Each judgment has noise."
     ),
     prepare=_fetch,
 )
@@ -79,13 +80,16 @@ def glance(
         with Eye.opened(backbone, weights_of(backbone), trials.device) as eye:
             practice, test = eye.features([trials.practice, trials.pictures], cells, pool)
         if cells:
-            practice, test, noise = cell_components(practice, test, noise)
+            seen, asked = cell_cues(*practice, *test)
+        else:
+            kernels = list(pool.map(similarities, practice, test))
 
         def participant(rng: np.random.Generator) -> NDArray:
-            own = rng.permutation(len(practice))[: round(SHARE_PRACTISED * len(practice))]
-            known = practice[own], trials.practice_labels[own]
+            count = len(trials.practice)
+            own = rng.permutation(count)[: round(SHARE_PRACTISED * count)]
+            known = trials.practice_labels[own]
             if cells:
-                return cell_answers(*known, test, noise, rng)
-            return participant_answers(*known, test, trials.labels, noise, rng)
+                return cell_answers(seen[own], known, asked, noise, rng)
+            return participant_answers(kernels, own, known, trials.labels, noise, rng)
 
         return list(pool.map(participant, rngs))

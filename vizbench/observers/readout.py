@@ -1,5 +1,7 @@
 """How a simulated participant learns to answer from features: ridge regression."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,23 +12,31 @@ CELL_COMPONENTS = 24
 CELL_GROUPS = 4
 
 
+def similarities(practice: NDArray, test: NDArray) -> NDArray:
+    """The kernel between all pictures, practice first, and the practice pictures."""
+    centred = np.concatenate([practice, test]) - practice.mean(axis=0)
+    products = (centred @ centred[: len(practice)].T).astype(np.float64)
+    return products / (products.diagonal().mean() or 1.0) + 1
+
+
 def participant_answers(
-    practice: NDArray,
+    kernels: Sequence[NDArray],
+    own: NDArray,
     known: NDArray,
-    test: NDArray,
     labels: Labels,
     noise: float,
     rng: np.random.Generator,
 ) -> NDArray:
-    """`known` are the labels of the `practice` features. `noise` is its length in a picture's."""
-    centre = practice.mean(axis=0)
-    practice, test = (_noisy(features - centre, noise, rng) for features in (practice, test))
-    spread = float((practice**2).sum(axis=1).mean()) or 1.0
-    among, across = ((x @ practice.T).astype(np.float64) / spread + 1 for x in (practice, test))
+    """Attend to the one cue that served best in practice.
+
+    `kernels` has each cue's `similarities`. `known` are the labels of the `own` practice pictures.
+    """
     values = np.array(labels.values)
     targets = known[:, None] if labels.is_quantity else known[:, None] == values
     mean = targets.mean(axis=0)
-    said = across @ ridge_weights(among, targets - mean) + mean
+    fits = [(*ridge_fit(kernel[np.ix_(own, own)], targets - mean), kernel) for kernel in kernels]
+    _, weights, kernel = min(fits, key=lambda fit: fit[0])
+    said = _noisy(kernel[kernel.shape[1] :, own] @ weights + mean, noise * targets.std(), rng)
     if not labels.is_quantity:
         return values[said.argmax(axis=1)]
     if labels.kind == "real":
@@ -34,8 +44,8 @@ def participant_answers(
     return values[np.abs(said - values).argmin(axis=1)]
 
 
-def ridge_weights(kernel: NDArray, targets: NDArray) -> NDArray:
-    """The weight of each example, under the penalty with the least leave-one-out error."""
+def ridge_fit(kernel: NDArray, targets: NDArray) -> tuple[float, NDArray]:
+    """The least leave-one-out error of any penalty, and the weight of each example under it."""
     scales, axes = np.linalg.eigh(kernel)
     projected, best = axes.T @ targets, (np.inf, targets)
     for penalty in PENALTIES:
@@ -43,38 +53,34 @@ def ridge_weights(kernel: NDArray, targets: NDArray) -> NDArray:
         weights = axes @ (inverse[:, None] * projected)
         left_out = weights / (axes**2 @ inverse)[:, None]
         best = min(best, ((left_out**2).mean(), weights), key=lambda pair: pair[0])
-    return best[1]
+    return best
 
 
-def _noisy(features: NDArray, noise: float, rng: np.random.Generator) -> NDArray:
-    # Uniform numbers are four times as quick as normal ones, and their sums are normal too.
-    width = np.float32(noise * (12 / features.shape[-1]) ** 0.5)
-    return features + width * (rng.random(features.shape, np.float32) - np.float32(0.5))
+def _noisy(judgments: NDArray, spread: float, rng: np.random.Generator) -> NDArray:
+    return judgments + spread * rng.standard_normal(judgments.shape)
 
 
-def cell_components(
-    practice: NDArray, test: NDArray, noise: float
-) -> tuple[NDArray, NDArray, float]:
-    """The main ways in which the cells of a picture differ, and the noise that falls on those."""
+def cell_cues(practice: NDArray, test: NDArray) -> tuple[NDArray, NDArray]:
+    """From the main ways in which the cells of a picture differ."""
     practice, test = (cells - cells.mean(axis=1, keepdims=True) for cells in (practice, test))
     flat = practice.reshape(-1, practice.shape[2])
     axes = np.linalg.eigh(flat.T @ flat)[1][:, ::-1][:, :CELL_COMPONENTS].copy()
-    return practice @ axes, test @ axes, noise * (axes.shape[1] / len(axes)) ** 0.5
+    return _oddness(practice @ axes), _oddness(test @ axes)
 
 
 def cell_answers(
     practice: NDArray, known: NDArray, test: NDArray, noise: float, rng: np.random.Generator
 ) -> NDArray:
-    """One read-out judges every cell, since a few trials cover few places."""
-    seen, asked = (_cell_cues(_noisy(cells, noise, rng)) for cells in (practice, test))
-    rows = seen.reshape(-1, seen.shape[2]).astype(np.float64)
-    is_answer = (known[:, None] == np.arange(seen.shape[1])).ravel()
+    """One read-out judges every cell by its `cell_cues`, since a few trials cover few places."""
+    rows = practice.reshape(-1, practice.shape[2]).astype(np.float64)
+    is_answer = (known[:, None] == np.arange(practice.shape[1])).ravel()
     spread = rows.T @ rows
     penalty = np.diag(PENALTIES[0] * spread.diagonal() + 1e-12)
-    return (asked @ np.linalg.solve(spread + penalty, rows.T @ is_answer)).argmax(axis=1)
+    judged = test @ np.linalg.solve(spread + penalty, rows.T @ is_answer)
+    return _noisy(judged, noise * is_answer.std(), rng).argmax(axis=1)
 
 
-def _cell_cues(cells: NDArray) -> NDArray:
+def _oddness(cells: NDArray) -> NDArray:
     """How a cell looks, and how far it is from the likest other cell, in all and in parts."""
     cues = [cells, np.abs(cells)]
     for part in (cells, *np.array_split(cells, CELL_GROUPS, axis=2)):
