@@ -111,7 +111,7 @@ def test_an_own_study_is_scored_beside_the_baselines(cli, tmp_path):
         "right": 2,
         "spearman": pytest.approx(1),
     }
-    assert (rows["ruler"]["ties"], rows["ruler"]["invented"]) == (1, 1)
+    assert [rows["ruler"][key] for key in ("named", "ties", "invented")] == [2, 1, 1]
     assert rows["ruler"]["error_ratio"] == pytest.approx(0.75, abs=0.2)  # 1.5 pixels against 2
     assert (rows["ink"]["right"], rows["ink"]["invented"]) == (2, None)
     assert rows["conventional"]["right"] == 0.5

@@ -10,6 +10,7 @@ REPORT = "report.html"
 OVERALL = {
     "model": "Model",
     "right": "Contrasts right",
+    "named": "Winner named",
     "spearman": "Spearman",
     "of_ceiling": "Of the ceiling",
     "invented": "Invented",
@@ -19,6 +20,7 @@ OVERALL = {
 BY_STUDY = {
     "model": "Model",
     "right": "Contrasts right",
+    "named": "Winner named",
     "spearman": "Spearman",
     "ceiling": "Ceiling",
     "invented": "Invented",
@@ -54,7 +56,9 @@ class Agreement:
         rows = []
         for row in self.overall:
             passed = [one["passed"] for one in self.controls if one["model"] == row["model"]]
-            shares = {k: f"{row[k]:.0%}" for k in ("right", "invented") if row[k] is not None}
+            shares = {
+                k: f"{row[k]:.0%}" for k in ("right", "named", "invented") if row[k] is not None
+            }
             rows.append(_rounded(row) | shares | {"controls": _out_of(sum(passed), len(passed))})
         return plain_table("Each study weighs the same.", rows, OVERALL)
 
@@ -62,6 +66,7 @@ class Agreement:
         rows = [
             _rounded(row)
             | {"right": _out_of(row["right"], row["contrasts"])}
+            | {"named": _out_of(row["named"], row["contrasts"])}
             | {"invented": _out_of(row["invented"], row["ties"])}
             for row in self.studies
             if study in (None, row["study"])

@@ -79,7 +79,8 @@ def _chart(found: Agreement, shown: Shown) -> Spec:
 def _panel(who: str, measure: str, rows: list[Row], order: list[str], place: int) -> Spec:
     colour = PALETTE[(place - 1) % len(PALETTE)] if place else "#000000"
     scale = {"zero": "log" not in measure}
-    x = {"field": "error", "type": "quantitative", "title": measure, "scale": scale}
+    x: Spec = {"field": "error", "type": "quantitative", "title": measure, "scale": scale}
+    x["axis"] = {"tickCount": 4}
     y = {
         "field": "design",
         "sort": order,

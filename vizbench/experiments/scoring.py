@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from vizbench.analysis.results import Results
+from vizbench.analysis.track_record import relative_gap
 from vizbench.analysis.verdicts import conclude
 from vizbench.core.metrics import ERRORS
 from vizbench.experiments.studies import Experiment, Pair, Study
@@ -103,15 +104,14 @@ def condition_rows(experiment: Experiment, showing: Showing) -> Iterator[Row]:
 
 
 def pair_rows(experiment: Experiment, showing: Showing) -> Iterator[Row]:
-    """`gap` is the difference as a share of the larger error."""
     for (a, b), people in experiment.winners().items():
-        low, high = sorted(showing.errors[design] for design in (a, b))
+        gap = relative_gap(showing.errors[a], showing.errors[b])
         yield {
             "a": a,
             "b": b,
             "people": people,
-            "leans_to": None if low == high else min(a, b, key=showing.errors.__getitem__),
-            "gap": (high - low) / high if high else 0.0,
+            "leans_to": min(a, b, key=showing.errors.__getitem__) if gap else None,
+            "gap": gap,
             "verdict": showing.verdicts[a, b] if showing.verdicts else None,
             "learned": None if showing.verdicts is None else {a, b} <= set(showing.learned),
         }
@@ -123,6 +123,7 @@ def study_row(study: Study, shown: Sequence[tuple[Experiment, Showing]]) -> Row:
     contrasts = [row for row in pairs if row["people"]]
     ties = [row for row in pairs if not row["people"]]
     right = sum(row["leans_to"] == row["people"] if row["leans_to"] else 0.5 for row in contrasts)
+    named = sum(row["verdict"] == row["people"] for row in contrasts)
     gives_verdicts = shown[0][1].verdicts is not None
     rankings = [
         [(experiment.difficulty(design), error) for design, error in showing.errors.items()]
@@ -137,6 +138,7 @@ def study_row(study: Study, shown: Sequence[tuple[Experiment, Showing]]) -> Row:
     return {
         "contrasts": len(contrasts),
         "right": int(right) if right == int(right) else right,
+        "named": named if gives_verdicts else None,
         "spearman": _mean([_spearman(one) for one in rankings if len(one) >= FEWEST_RANKED]),
         "ceiling": study.ceiling,
         "ties": len(ties),
@@ -163,14 +165,17 @@ def overall_row(rows: Sequence[Row]) -> Row:
     reliable = [r for r in ranked if r["ceiling"] is None or r["ceiling"] >= RELIABLE_CEILING]
     ratios = [r["error_ratio"] for r in rows if r["error_ratio"] is not None]
     return {
-        "right": _mean([r["right"] / r["contrasts"] for r in rows if r["contrasts"]]),
+        "right": _share(rows, "right", "contrasts"),
+        "named": _share(rows, "named", "contrasts"),
         "spearman": _mean([r["spearman"] for r in reliable]),
         "of_ceiling": _mean([r["spearman"] / r["ceiling"] for r in reliable if r["ceiling"]]),
-        "invented": _mean(
-            [r["invented"] / r["ties"] for r in rows if r["ties"] and r["invented"] is not None]
-        ),
+        "invented": _share(rows, "invented", "ties"),
         "error_ratio": float(np.median(ratios)) if ratios else None,
     }
+
+
+def _share(rows: Sequence[Row], part: str, whole: str) -> float | None:
+    return _mean([row[part] / row[whole] for row in rows if row[whole] and row[part] is not None])
 
 
 def _mean(values: Sequence[float]) -> float | None:
