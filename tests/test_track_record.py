@@ -23,7 +23,7 @@ def test_the_record_is_of_this_glance_and_quotes_gaps_of_the_same_size():
 
 
 def test_a_task_unlike_the_studies_is_called_so():
-    assert "unlike those studies: none of them reads a cell from a grid" in said("outliers")[1]
+    assert "unlike those studies: in none did glance read a cell from a grid" in said("outliers")[1]
     assert "was run with this task" in said("trend")[1]
 
 

@@ -1,4 +1,4 @@
-"""How often people agreed with an observer's verdicts. benchmarks/agreement.py writes the record."""
+"""How often people agreed with an observer, as recorded by benchmarks/agreement.py."""
 
 import json
 from functools import cache
@@ -47,7 +47,7 @@ def track_record(run: RunManifest, gap: float) -> list[str]:
         f"pairs, the other in {pairs['other']} and none in {pairs['none']}."
     ]
     if (kind := kind_of(run.dataset)) not in record["kinds"]:
-        said.append(f"This task is unlike those studies: none of them reads {kind}.")
+        said.append(f"This task is unlike those studies: in none did {model} read {kind}.")
     elif run.dataset.task.origin != "built-in" or run.dataset.task.name not in record["tasks"]:
         said.append("None of those studies was run with this task, so it may fare otherwise.")
     return said
