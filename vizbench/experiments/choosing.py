@@ -85,7 +85,7 @@ def analysed_study(analysis: Path, comparison: PathLike) -> Study:
     tests = read_table(analysis / "contrasts.csv", columns).columns
     ties = [
         (a, b)
-        for parameter, tested, significant, a, b in zip(*map(tests.get, columns), strict=True)  # type: ignore[call-overload]
+        for parameter, tested, significant, a, b in zip(*map(tests.get, columns), strict=True)
         if (parameter, tested, significant.lower()) == ("technique", measure, "false")
     ]
     experiment = Experiment(dataset.manifest.task.name, dataset, measure, conditions, ties)  # type: ignore[arg-type]

@@ -50,10 +50,11 @@ def report_files(
         },
         controls=plain_table("", found.controls),
     )
-    tables = ("overall", "studies", "conditions", "pairs", "controls")
-    return {REPORT: page} | {
-        f"{n}.csv": csv_text(rows) for n in tables if (rows := getattr(found, n))
-    }
+    files: dict[str, bytes | str] = {REPORT: page}
+    for name in ("overall", "studies", "conditions", "pairs", "controls"):
+        if rows := getattr(found, name):
+            files[f"{name}.csv"] = csv_text(rows)
+    return files
 
 
 def _chart(found: Agreement, shown: Shown) -> Spec:
@@ -63,7 +64,7 @@ def _chart(found: Agreement, shown: Shown) -> Spec:
         if (row["study"], row["experiment"]) == shown[:2] and row["model"] not in BASELINES:
             by_model.setdefault(row["model"], []).append(row)
     first, people = next(iter(by_model.values())), []
-    measure = first[0]["measure"]
+    measure: str = first[0]["measure"]
     for row in first:
         mean = 1 - row["people"] if measure == "accuracy" else row["people"]
         reach = Z_95 * (row["se"] or 0)

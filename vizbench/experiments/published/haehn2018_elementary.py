@@ -38,7 +38,8 @@ def length(raster: Raster, share: float, bits: Bits) -> None:
 def direction(raster: Raster, share: float, bits: Bits) -> None:
     start = _place(bits)
     raster.lines([[start, start + 20 * on_circle(share)]], 0)
-    raster.box(*(start - 1.5), *(start + 1.5), 0)
+    x, y = start
+    raster.box(x - 1.5, y - 1.5, x + 1.5, y + 1.5, 0)
 
 
 def angle(raster: Raster, share: float, bits: Bits) -> None:

@@ -166,7 +166,7 @@ def _inks(count: int) -> NDArray:
     return np.array([RED, BLUE])[2 * np.arange(count) // count]
 
 
-def _smaller(red: float, blue: float) -> str:
+def _smaller(red: Any, blue: Any) -> str:
     return "tie" if red == blue else "red" if red < blue else "blue"
 
 
