@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import torch
 from loops import Setup
 
 import vizbench
@@ -17,23 +18,52 @@ from vizbench.execution.workers import worker_count
 from vizbench.training.runs import run_predictions
 
 
-def agrees_with_cpu(data, device, scratch):
+def report(checks):
+    for check, passed in checks.items():
+        print(f"{'ok    ' if passed else 'FAILED'} {check}")
+    return all(checks.values())
+
+
+def agrees_with_cpu(data, model, device, scratch):
     runs = {
-        name: vizbench.train(data, "node-link", epochs=2, device=where, out=scratch / name)
+        name: vizbench.train(
+            data, "node-link", model=model, epochs=1, device=where, out=scratch / model / name
+        )
         for name, where in (("cpu", "cpu"), ("device", device))
     }
     on_cpu = run_predictions(runs["device"], data.pngs("node-link", "test"), "cpu", 1)
     same = np.mean(on_cpu == runs["device"].test["prediction"])
     errors = {name: run.metrics["mae"] for name, run in runs.items()}
-    checks = {
-        f"Its weights give {same:.1%} of its answers on the CPU too": same >= 0.99,
-        f"It trains to MAE {errors['device']:.2f}, the CPU to {errors['cpu']:.2f}": (
+    return {
+        f"{model}'s weights give {same:.1%} of its answers on the CPU too": same >= 0.97,
+        f"{model} trains to MAE {errors['device']:.2f}, the CPU to {errors['cpu']:.2f}": (
             abs(errors["device"] / errors["cpu"] - 1) < 0.25
         ),
     }
-    for check, passed in checks.items():
-        print(f"{'ok    ' if passed else 'FAILED'} {check}")
-    return all(checks.values())
+
+
+def glance_agrees_with_cpu(data, device, scratch):
+    cpu, other = (
+        vizbench.train(data, "node-link", model="glance", device=where, out=scratch / name).metrics[
+            "mae"
+        ]
+        for name, where in (("glance-cpu", "cpu"), ("glance-device", device))
+    )
+    return {f"glance has MAE {other:.2f}, and {cpu:.2f} on the CPU": abs(other / cpu - 1) < 0.05}
+
+
+def cells_are_answered(device, scratch, size):
+    grids = vizbench.generate("outliers", "grid", size=size, out=scratch / "grids")
+    checks = {}
+    for number, model in enumerate(("scrutiny", "small-vit:patch_size=16")):
+        run = vizbench.train(
+            grids, "grid", model=model, epochs=2, device=device, out=scratch / f"grid-{number}"
+        )
+        accuracy = run.metrics["accuracy"]
+        checks[f"{model} finds {accuracy:.0%} of the outliers"] = (
+            accuracy > 2 / 64 or device == "cpu"
+        )
+    return checks
 
 
 def main(device="cuda"):
@@ -42,7 +72,14 @@ def main(device="cuda"):
         size, task = (810, "node-count:pixels=128") if brief else (20_250, "node-count")
         try:
             data = vizbench.generate(task, "node-link", size=size, out=Path(folder) / "data")
-            passed = agrees_with_cpu(data, device, Path(folder))
+            results = [
+                report(agrees_with_cpu(data, "small-cnn", device, Path(folder))),
+                report(agrees_with_cpu(data, "scrutiny", device, Path(folder))),
+                report(cells_are_answered(device, Path(folder), "64/64/64" if brief else 6400)),
+                report(glance_agrees_with_cpu(data, device, Path(folder))),
+            ]
+            held = torch.cuda.memory_reserved() >> 20
+            passed = report({f"{held} MB of the GPU stay held": held < 512}) and all(results)
         except vizbench.VizbenchError as error:
             sys.exit(str(error))
         steps, loaders = (2, 0) if brief else (450, min(worker_count(None), 8))

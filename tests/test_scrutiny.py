@@ -4,9 +4,10 @@ import torch
 from test_training import answers_through_timm
 
 import vizbench
+from vizbench.models.scrutiny import Scrutiny
 from vizbench.store.run import WEIGHTS, Recipe
 from vizbench.training import fitting
-from vizbench.training.optimizers import orthogonalized, rate_share
+from vizbench.training.optimizers import Muon, orthogonalized, rate_share
 from vizbench.training.pacing import has_ended, with_practice
 
 
@@ -104,3 +105,17 @@ def test_orthogonalizing_keeps_the_singular_vectors():
     in_those_axes = left.T @ orthogonalized(matrix) @ right.T
     assert torch.allclose(in_those_axes, torch.diag(in_those_axes.diag()), atol=1e-3)
     assert in_those_axes.diag().min() > 0.6 and in_those_axes.diag().max() < 1.25
+
+
+def test_a_step_in_bfloat16_moves_every_weight():
+    torch.manual_seed(0)
+    network = Scrutiny(num_classes=2, widths=(8, 8), depths=(0, 1), hidden=8)
+    before = [weights.clone() for weights in network.parameters()]
+    optimizer = Muon(network, 0.0, torch.bfloat16)
+    with torch.autocast("cpu", torch.bfloat16):
+        logits = network(-torch.rand(4, 3, 32, 32).round())
+    torch.nn.functional.cross_entropy(logits.float(), torch.tensor([0, 1, 1, 1])).backward()
+    optimizer.step()
+    assert logits.dtype == torch.bfloat16
+    for old, new in zip(before, network.parameters(), strict=True):
+        assert new.isfinite().all() and not torch.equal(old, new)
