@@ -25,16 +25,8 @@ from vizbench.training import recipes
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUN_IN_FULL = ["README", "comparing", "datasets", "own-technique", "own-task", "training"]
-RUN_IN_FULL += [
-    "clusters",
-    "graph-files",
-    "sets",
-    "study",
-    "tracks",
-    "graph-drawings",
-    "tables",
-    "observers",
-]
+RUN_IN_FULL += ["clusters", "graph-files", "sets", "study", "tracks"]
+RUN_IN_FULL += ["graph-drawings", "tables", "observers", "own-charts"]
 # These wait for a browser, or need a git repository or public data.
 TESTED_ELSEWHERE = re.compile(r" serve | versions |recipe\.json")
 COMMAND = re.compile(r"^ *vizbench ([a-z]+ [^`\n]*--[^`\n]*)$", re.MULTILINE)
@@ -88,6 +80,7 @@ def bring_cars():
 
 READERS_FILES = {
     "tables": bring_cars,
+    "own-charts": bring_cars,
     "graph-files": bring_graphs,
     "sets": bring_teams,
     "study": bring_responses,

@@ -10,6 +10,7 @@ from vizbench.analysis.contests import Contest, Test
 from vizbench.analysis.intervals import ALPHA, score_interval, seeds_needed
 from vizbench.analysis.results import Results
 from vizbench.analysis.scores import GROUP
+from vizbench.analysis.track_record import relative_gap, track_record
 from vizbench.core.errors import first_few, unknown
 from vizbench.core.metrics import gain, skill_metric, title
 from vizbench.core.ranks import shared_ranks
@@ -91,6 +92,7 @@ def _verdict(
     elif not winner and _at_ceiling(results, model, a) and _at_ceiling(results, model, b):
         status = "both-at-ceiling"
     models = f"{len(results.models)} models" * (len(results.models) > 1)
+    gap = relative_gap(*(float(results.errors(model, name).mean()) for name in (a, b)))
     return Verdict(
         model=model,
         metric=contest.metric,
@@ -110,6 +112,7 @@ def _verdict(
         seeds_b=len(second.scores),
         seeds_needed=seeds_needed(first, second, test.alpha) if status == "undecided" else None,
         cautions=warnings,
+        track_record=track_record(results.groups[model, a][0].manifest, gap) if winner else [],
     )
 
 

@@ -152,7 +152,10 @@ def _verdicts(findings: Findings) -> ResultTable:
         "".join(
             ["Differences in the main metric, with intervals over seeds and items.", *corrections]
         ),
-        [asdict(v) | {"cautions": " ".join(v.cautions)} for v in findings.verdicts],
+        [
+            asdict(v) | {"cautions": " ".join(v.cautions), "track_record": " ".join(v.track_record)}
+            for v in findings.verdicts
+        ],
         ["Model", "A", "B", "A − B", "Interval", "Winner"],
         cells,
     )

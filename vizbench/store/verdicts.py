@@ -73,6 +73,8 @@ class Verdict:
     seeds_needed: int | None = None
     """For planning a new comparison: how many seeds would likely settle an undecided pair."""
     cautions: list[str] = field(default_factory=list)
+    track_record: list[str] = field(default_factory=list)
+    """How often people agreed with gaps of this size, if that is known for this observer."""
 
     @property
     def loser(self) -> str | None:
@@ -111,7 +113,8 @@ class Verdict:
         return ""
 
     def __repr__(self) -> str:
-        return " ".join(filter(None, [f"{self.headline}.", self.evidence, self.advice]))
+        parts = [f"{self.headline}.", self.evidence, *self.track_record, self.advice]
+        return " ".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
         return _templates().from_string("<p>{{ text }}</p>").render(text=repr(self))
@@ -174,9 +177,10 @@ class Conclusion:
             f"With {model}: {self._sentence(rows)}."
             for model, rows in list(self.rankings.items())[1:]
         ]
+        record = sorted(line for verdict in self.verdicts for line in verdict.track_record)
         cautions = [caution for verdict in self.verdicts for caution in verdict.cautions]
         undecided = [verdict.advice for verdict in self.verdicts if verdict.advice]
-        return list(dict.fromkeys([*others, *cautions, *undecided]))
+        return list(dict.fromkeys([*others, *record, *cautions, *undecided]))
 
     def _sentence(self, rows: Sequence[Standing]) -> str:
         if len(rows) < 2:
