@@ -124,7 +124,7 @@ def resolve_technique(
     draw = found.value
     if not callable(draw):
         raise VizbenchError(f"{found.reference} is not a function, so it cannot draw.")
-    by_task = dict(task_options.get(found.reference, {}))
+    by_task = dict(task_options.get(found.reference, {}) if isinstance(technique, str) else {})
     typed = typed_options(found.name, draw, given, supplied_parameters(draw))
     options = changed(typed, option_defaults(draw) | by_task)
     with blamed_on(f"The legend of {found.name}"), at_home(found.home):

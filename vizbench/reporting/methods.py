@@ -56,6 +56,7 @@ def methods_paragraph(results: Results, baseline: str | None) -> str:
     for run in runs:
         versions |= run.versions
     noise = "the graphs" if results.item_groups is not None else "the test items"
+    noise = f"both the seeds and {noise}" if any(run.varies for run in runs) else noise
     tested = (
         f"each against {baseline}" if baseline else "the leader against the rest, then in pairs"
     )
@@ -65,8 +66,8 @@ def methods_paragraph(results: Results, baseline: str | None) -> str:
         f"{runs[0].instances_digest[:16]}) with vizbench, and drew each at {task.canvas} pixels "
         f"as {' and as '.join(pictures)}. {_audit(results)} "
         f"{' '.join(_observer(results, model) for model in results.models)} "
-        f"Scores are on {len(results.labels):,} test items, with 95% intervals that count both the "
-        f"seeds and {noise} as noise. Techniques were tested {tested}, at a joint error rate of "
+        f"Scores are on {len(results.labels):,} test items, with 95% intervals that count "
+        f"{noise} as noise. Techniques were tested {tested}, at a joint error rate of "
         f"5%. Software: {', '.join(f'{name} {version}' for name, version in versions.items())}."
     )
 
