@@ -37,7 +37,7 @@ class Learner:
         self.optimizer = build_optimizer(self.module, recipe, self.mixed)
         self.wind_down: WindDown | None = None
         whole_batches = recipe.micro_batch == recipe.batch_size
-        self.replayed = self.device.type == "cuda" and bool(network.architecture) and whole_batches
+        self.replayed = self.device.type == "cuda" and network.is_built_in and whole_batches
         self.replays: dict[int, Replay] = {}
         every_label = labels if practice_labels is None else np.append(labels, practice_labels)
         self.classes = network.answers.classes(every_label)

@@ -38,6 +38,8 @@ class Network:
     std: tuple[float, ...]
     has_fixed_part: bool = False
     """Whether the module is `fixed` followed by `trained`, so that the first need run only once."""
+    is_built_in: bool = False
+    """Ours are known to run the same kernels at every step, so a GPU can replay them."""
 
     @property
     def trained_part(self) -> nn.Module:
@@ -119,7 +121,10 @@ def build_network(
         source = timm.get_pretrained_cfg(name)
         mean, std = (v if channels == 3 else (sum(v) / len(v),) for v in (source.mean, source.std))
     in_two_parts = kind.has_fixed_part and architecture == name
-    return Network(module, architecture, arguments, answers, input_size, mean, std, in_two_parts)
+    is_built_in = isinstance(name, str) and not kind.is_from_timm
+    return Network(
+        module, architecture, arguments, answers, input_size, mean, std, in_two_parts, is_built_in
+    )
 
 
 def _own_module(
