@@ -26,6 +26,12 @@ def shared_data():
     return SHARED_DATA
 
 
+@pytest.fixture(autouse=True)
+def no_charts(monkeypatch):
+    """Charts take seconds for each report. The shared comparisons, made before this, have them."""
+    monkeypatch.setattr("vizbench.reporting.comparison_report.render", lambda *_, **__: None)
+
+
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Run the command in this process, which spares its imports. Gives code, out, err and json."""

@@ -5,6 +5,7 @@ import runpy
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import datasets
@@ -18,7 +19,8 @@ from tiny_suite import BAR
 import vizbench
 from vizbench.cli.main import app
 from vizbench.generation import sampling
-from vizbench.observers import features
+from vizbench.observers import features, glance
+from vizbench.reporting import comparison_report
 from vizbench.store.dataset import Dataset
 from vizbench.training import recipes
 
@@ -95,6 +97,8 @@ def follow(page, folder):
         # The tiny suite's own size, 300, must stay.
         patch.setattr(sampling, "split_sizes", lambda t, n: sizes(t, n if n == 300 else 100))
         patch.setattr(features, "SIDE", 32)
+        patch.setattr(comparison_report, "render", lambda *_, **__: None)
+        patch.setattr(glance.glance, "vizbench", replace(glance.glance.vizbench, seeds=2))
         patch.setattr(recipes, "QUICK_MOST_EPOCHS", 1)
         patch.setattr(datasets.config, "HF_DATASETS_CACHE", folder / "cache")
         patch.syspath_prepend(folder)

@@ -62,7 +62,7 @@ def test_faulty_predictions_are_named(tiny, cli, tmp_path):
     file = tmp_path / "said.parquet"
     for columns, cause in [
         ({"id": ids[1:], "prediction": [20] * (len(ids) - 1)}, f"1 missing: {ids[0]}"),
-        ({"id": ids, "prediction": [1e300] * len(ids)}, "too large"),
+        ({"id": ids, "prediction": [1e300] * len(ids)}, "is an answer to this task"),
         ({"id": ids, "answer": ids}, "needs the columns id, prediction"),
     ]:
         pq.write_table(pa.table(columns), file)

@@ -9,7 +9,7 @@ import time
 import datasets
 import pytest
 import torch
-from processes import result, start, wait_for
+from processes import start, wait_for
 
 import vizbench
 from vizbench.files.writing import first_free, holding_folder
@@ -54,11 +54,13 @@ def test_generate_resumes_after_it_is_ended_and_leaves_no_workers(cli, tmp_path,
     assert resumed == vizbench.generate(TASK, size=5000, workers=1, out=tmp_path / "whole").digests
 
 
-def test_train_resumes_to_the_same_weights_after_sigterm_and_a_kill(comparison, tmp_path):
+def test_train_resumes_to_the_same_weights_after_sigterm_and_a_kill(cli, tmp_path):
+    data = vizbench.generate(TASK, "node-link", size=300, out=tmp_path / "data")
+
     def command(out):
         options = ["-t", "node-link", "--model", "test_resnet:drop_rate=0.2", "--epochs", 3]
         options += ["--threads", 1]
-        return ["train", comparison.path / "dataset", *options, "--device", "cpu", "--out", out]
+        return ["train", data.path, *options, "--device", "cpu", "--out", out]
 
     def checkpoints():
         return [path.stat().st_mtime_ns for path in tmp_path.glob("broken/.checkpoint-*.pt")]
@@ -74,8 +76,8 @@ def test_train_resumes_to_the_same_weights_after_sigterm_and_a_kill(comparison, 
     wait_for(process, lambda: checkpoints() != second)
     process.kill()
     assert "Resuming" in process.communicate()[1]
-    result(*command(tmp_path / "broken"))
-    result(*command(tmp_path / "whole"))
+    cli(*command(tmp_path / "broken"))
+    cli(*command(tmp_path / "whole"))
     assert (
         vizbench.verify(tmp_path / "broken").digests == vizbench.verify(tmp_path / "whole").digests
     )

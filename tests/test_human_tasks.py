@@ -10,7 +10,7 @@ import pytest
 from scipy import ndimage, stats
 
 import vizbench
-from vizbench.analysis.verdicts import _summary
+from vizbench.analysis.intervals import Sample, score_interval
 from vizbench.core.instances import Record
 from vizbench.core.metrics import gain, score
 from vizbench.core.resolve import resolve_task, resolve_technique
@@ -115,7 +115,7 @@ def test_log_error_follows_the_declaration():
         assert "log_error" in vizbench.Labels.percentages(labels).metrics
     assert score("log_error", true, judged) == pytest.approx(expected)
     assert gain("log_error", -1) > gain("log_error", 1)
-    assert _summary("log_error", np.full((3, 5), -2.0))["mean"] == -2
+    assert score_interval("log_error", Sample(np.full((3, 5), -2.0)))._asdict()["mean"] == -2
     with pytest.raises(vizbench.VizbenchError, match="whole numbers"):
         vizbench.Labels.percentages(["a", "b"])
 

@@ -14,7 +14,6 @@ from sklearn.model_selection import GridSearchCV, LeaveOneOut
 import vizbench
 from vizbench import Labels, VizbenchError
 from vizbench.observers import glance, readout
-from vizbench.reporting import comparison_report
 from vizbench.store.dataset import Dataset
 
 BARS = """
@@ -64,9 +63,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def bars(folder, monkeypatch):
-    """The dataset, from its folder. Charts take a second, and other tests look at them."""
+    """The dataset, from its folder."""
     monkeypatch.chdir(folder)
-    monkeypatch.setattr(comparison_report, "render", lambda *_, **__: None)
     return Dataset.open(folder / "data")
 
 

@@ -9,7 +9,6 @@ import pytest
 
 import vizbench
 from vizbench import VizbenchError
-from vizbench.reporting import comparison_report
 from vizbench.reporting.latex import latex_table
 
 TASK = vizbench.Task(
@@ -62,8 +61,7 @@ def test_a_sweep_varies_the_techniques_that_have_the_option_and_names_the_best_r
     assert ">width<" in (sweep.path / "paper" / "sweep-width.svg").read_text()
 
 
-def test_a_sweep_of_built_in_techniques_from_the_command(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(comparison_report, "render", lambda *_, **__: None)
+def test_a_sweep_of_built_in_techniques_from_the_command(cli, tmp_path):
     (tmp_path / "eye.py").write_text("def observer(trials):\n    return [2] * len(trials.ids)\n")
     command = ["compare", "shortest-path:pixels=64", "--model", f"{tmp_path}/eye.py:observer"]
     command += ["--size", 30, "--workers", 1, "--out", tmp_path / "out", "--sweep"]

@@ -12,18 +12,12 @@ from processes import COMMAND
 
 import vizbench
 from vizbench import VizbenchError
-from vizbench.reporting import comparison_report
 from vizbench.store.folders import REPLACED, write_files
 from vizbench.store.manifests import Manifest
 
 STORED = Path(__file__).with_name("stored")
 TASK = "node-count:nodes=20-29,edges=40-50,degree=6-8,pixels=96"
 AS_THE_FIXTURE = ["compare", TASK, "--size", 1000, "--epochs", 3, "--workers", 1]
-
-
-@pytest.fixture
-def no_charts(monkeypatch):
-    monkeypatch.setattr(comparison_report, "render", lambda *_, **__: None)
 
 
 def edit_is_kept(cli, file, *command):
@@ -36,7 +30,7 @@ def edit_is_kept(cli, file, *command):
 
 
 @pytest.mark.parametrize("name", ["report.html", "paper/methods.tex"])
-def test_compare_keeps_edits(cli, comparison, tmp_path, name, no_charts):
+def test_compare_keeps_edits(cli, comparison, tmp_path, name):
     copy = shutil.copytree(comparison.path, tmp_path / "copy")
     edit_is_kept(cli, copy / name, *AS_THE_FIXTURE, "--out", copy)
 
@@ -72,9 +66,7 @@ def test_show_replaces_only_its_own_sheet(cli, tmp_path):
     assert Image.open(photo).size == (9, 9) and not (tmp_path / REPLACED).exists()
 
 
-def test_a_file_with_one_of_our_names_does_not_make_a_folder_ours(
-    cli, comparison, tmp_path, no_charts
-):
+def test_a_file_with_one_of_our_names_does_not_make_a_folder_ours(cli, comparison, tmp_path):
     files = {"contents.json": '["intro.tex"]', "intro.tex": "mine", "comparison.json": "{}"}
     (thesis := tmp_path / "thesis").mkdir()
     for name, text in files.items():
