@@ -41,6 +41,14 @@ def test_a_comparison_of_format_1_is_ranked_and_extended_without_new_training(cl
     assert "Training 2 run(s) (2 more are reused)" in said
 
 
+def test_a_stored_comparison_of_format_2_opens_whole():
+    comparison = Comparison.open(STORED / "comparison-2")
+    assert comparison.manifest.baseline == "matrix"
+    assert [vizbench.evaluate(run).unreadable for run in comparison.runs] == [1, 1]
+    scores = [row["score"] for row in vizbench.report(comparison).ranking]
+    assert scores == pytest.approx([row["score"] for row in comparison.ranking])
+
+
 def test_a_stored_track_bundle_of_format_1_opens_whole():
     walk = vizbench.tracks.open_tracks(STORED / "tracks-1.json.gz")["walk"]
     assert np.array_equal(walk.intervals(), [(0, 4), (6, 8)])
