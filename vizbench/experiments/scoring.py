@@ -1,5 +1,6 @@
 """An observer's results beside people's: which pairs it orders rightly, and how far off it is."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -155,7 +156,7 @@ def _spearman(points: Sequence[tuple[float, float]]) -> float:
 def _error_ratio(experiment: Experiment, design: str, level: float) -> float | None:
     people, measure = experiment.difficulty(design), experiment.measure
     if measure in ("log_error", "log_jnd"):
-        return float((2 if measure == "log_error" else np.e) ** (level - people))
+        return float((2 if measure == "log_error" else math.e) ** (level - people))
     return (1 - level if measure == "accuracy" else level) / people if people else None
 
 
