@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark-tools
+.PHONY: demo test test-all lint benchmark-tools
 
 demo: .venv/installed
 	$(BIN)/vizbench compare node-count --size 4050 --out out/demo
 
 test: lint
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-all: lint
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed

@@ -32,6 +32,7 @@ def cluster(tmp_path):
 
 
 @pytest.mark.timeout(240)
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_result_although_a_worker_is_killed(
     cluster, tmp_path, monkeypatch
 ):

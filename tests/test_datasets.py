@@ -72,6 +72,7 @@ def test_a_size_that_does_not_divide_is_rounded_up_and_said(cli, tmp_path):
     assert set(Counter(Dataset.open(tmp_path).rows("test")["label"]).values()) == {2}
 
 
+@pytest.mark.slow
 def test_digests_do_not_depend_on_workers_or_cpu(tmp_path):
     arguments = ["generate", "node-count", "--size", 3240]
     alone = vizbench.generate("node-count", size=3240, workers=1, out=tmp_path / "alone").digests

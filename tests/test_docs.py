@@ -142,6 +142,7 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path):
         ("leaderboard", {("space", "OWNER/NAME"), ("dataset", "OWNER/vizbench-outliers")}),
     ],
 )
+@pytest.mark.slow
 def test_a_page_runs_with_a_hub(page, published, hub, client, tiny, board, tmp_path, monkeypatch):
     suite = shutil.copytree(tiny.environment["VIZBENCH_SUITE"], tmp_path / "suite")
     monkeypatch.setenv("VIZBENCH_SUITE", str(suite))

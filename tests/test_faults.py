@@ -39,6 +39,7 @@ def is_gone(group, seconds=10):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_generate_resumes_after_it_is_ended_and_leaves_no_workers(cli, tmp_path, how):
     command = ["generate", TASK, "--size", 5000, "--workers", 2, "--out", tmp_path / "data"]
     process = start(*command)
@@ -54,6 +55,7 @@ def test_generate_resumes_after_it_is_ended_and_leaves_no_workers(cli, tmp_path,
     assert resumed == vizbench.generate(TASK, size=5000, workers=1, out=tmp_path / "whole").digests
 
 
+@pytest.mark.slow
 def test_train_resumes_to_the_same_weights_after_sigterm_and_a_kill(cli, tmp_path):
     data = vizbench.generate(TASK, "node-link", size=300, out=tmp_path / "data")
 
