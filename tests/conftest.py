@@ -50,6 +50,16 @@ def cli(monkeypatch, capsys):
 
 
 @pytest.fixture(scope="session")
+def weights():
+    from vizbench.observers import glance
+
+    try:
+        return glance.weights_of(glance.BACKBONE)
+    except vizbench.VizbenchError:
+        pytest.skip("glance's weights cannot be fetched")
+
+
+@pytest.fixture(scope="session")
 def browser():
     executable = shutil.which("chromium") or shutil.which("google-chrome")
     if not executable:

@@ -4,17 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from vizbench import Labels, Trials, VizbenchError
+from vizbench import Labels, Trials
 from vizbench.observers import features, glance
 from vizbench.techniques.raster import Raster
-
-
-@pytest.fixture(scope="module")
-def weights():
-    try:
-        return glance.weights_of(glance.BACKBONE)
-    except VizbenchError:
-        pytest.skip("glance's weights cannot be fetched")
 
 
 def test_a_peak_is_found_where_it_is():

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, LeaveOneOut
 
 import vizbench
 from vizbench import Labels, VizbenchError
-from vizbench.observers import glance, readout
+from vizbench.observers import readout
 from vizbench.store.dataset import Dataset
 
 BARS = """
@@ -70,14 +70,6 @@ def bars(folder, monkeypatch):
 
 def compare(source, models, out, techniques=None, **options):
     return vizbench.compare(source, techniques, models=models, workers=1, out=out, **options)
-
-
-@pytest.fixture(scope="module")
-def weights():
-    try:
-        return glance.weights_of(glance.BACKBONE)
-    except VizbenchError:
-        pytest.skip("glance's weights cannot be fetched")
 
 
 def test_an_own_observer_gives_a_ranking_with_ties_and_a_technique_left_out(cli, bars, tmp_path):
